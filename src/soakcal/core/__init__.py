@@ -1,0 +1,1 @@
+"""Shared types, units, the clock and errors."""

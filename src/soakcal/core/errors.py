@@ -1,0 +1,32 @@
+"""Errors whose message is meant for the user. Each maps to one exit status."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SoakcalError(Exception):
+    exit_status = 2
+
+
+class InputError(SoakcalError):
+    """A file, option or argument is wrong. Nothing was touched."""
+
+
+class BenchError(SoakcalError):
+    """The bench stopped the work. A run can be resumed."""
+
+    exit_status = 3
+
+
+class LinkError(BenchError):
+    """An exchange failed or made no sense. The link is out of step until it is reopened."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choices, or all of them when none is near."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    near = get_close_matches(word.casefold(), by_folded, n=3)
+    if near:
+        return "Did you mean " + " or ".join(f"'{by_folded[match]}'" for match in near) + "?"
+    names = list(by_folded.values())
+    return "Choose from: " + ", ".join(names[:40]) + (", ..." if len(names) > 40 else ".")

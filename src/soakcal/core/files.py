@@ -1,0 +1,64 @@
+"""Reading users' text and writing results whole."""
+
+import os
+from pathlib import Path
+
+from soakcal.core.errors import InputError
+
+
+def read_bytes(path: Path, limit_bytes: int) -> bytes:
+    try:
+        if path.stat().st_size > limit_bytes:
+            raise InputError(f"{path}: larger than the limit of {limit_bytes / 2**20:g} MiB")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+
+
+def decode(data: bytes, path: Path) -> str:
+    from charset_normalizer import from_bytes
+
+    # Mess detection is for prose: it would turn down a table of numbers and signs.
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None:
+        raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252")
+    return str(match)
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Replace a file in one step, so that a failure leaves the old one."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be written: {error.strerror}. "
+            "Check the folder, and close the file if another program has it open."
+        ) from error
+
+
+def spreadsheet_text(text: str) -> str:
+    """Text for a CSV cell, marked so that a spreadsheet does not run it as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def shipped(folder: str) -> Path:
+    """`configs` or `hardware_profiles`: inside the wheel, or at the top of a checkout."""
+    package = Path(__file__).parents[1]
+    in_wheel = package / "shipped" / folder
+    return in_wheel if in_wheel.is_dir() else package.parents[1] / folder
+
+
+def json_bytes(data: object, indent: int | None = None) -> bytes:
+    """Strict JSON: NaN and infinity become null."""
+    from pydantic_core import to_json
+
+    return to_json(data, indent=indent, inf_nan_mode="null") + b"\n"

@@ -1,0 +1,51 @@
+"""What a run will do, in order."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+Direction = Literal["rising", "falling"]
+
+
+@dataclass(frozen=True)
+class Step:
+    stimulus: float
+    direction: Direction
+    cycle: int = 0
+    """0 for a shuffled step; 1, 2, ... for the rising and falling cycles of a traverse."""
+
+
+@dataclass(frozen=True)
+class Soak:
+    temperature_c: float
+    start_s: float
+    """The planned start of measuring."""
+    steps: tuple[Step, ...]
+    preload: tuple[float, ...] = ()
+    """Stimuli applied, but not measured, before the steps."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    seed: int
+    duration_s: float
+    soaks: tuple[Soak, ...]
+
+    @property
+    def points_planned(self) -> int:
+        return sum(len(soak.steps) for soak in self.soaks)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Schedule":
+        soaks = tuple(
+            Soak(
+                soak["temperature_c"],
+                soak["start_s"],
+                tuple(Step(**step) for step in soak["steps"]),
+                tuple(soak["preload"]),
+            )
+            for soak in data["soaks"]
+        )
+        return cls(data["seed"], data["duration_s"], soaks)
