@@ -1,0 +1,35 @@
+# A bench file says what is wired where. These addresses are on this computer, where
+# `soakcal simulate` answers. Replace them with your instruments' addresses.
+name: Force bench
+
+chamber:
+  profile: watlow-f4
+  address: socket://127.0.0.1:15030           # such as COM4 or /dev/ttyUSB0
+  rated_temperature: [-40 degC, 130 degC]
+  dry_purge: yes
+
+source:
+  profile: dead-weights                       # the cells hang in one string
+  range: [0 N, 500 N]
+
+daqs:
+  daq:
+    profile: keysight-34970a
+    address: TCPIP::127.0.0.1::15032::SOCKET  # such as GPIB0::9::INSTR
+  supply-monitor:
+    profile: adam-4117
+    address: socket://127.0.0.1:15033         # such as COM5
+
+fixture_rating: [-40 degC, 85 degC]
+
+probes:
+  unit: {channel: 109, sensor: pt100}         # on the first unit; four wires, so 119 as well
+  air: {channel: 110, sensor: pt100}
+
+excitation: {daq: supply-monitor, channel: 0, nominal: 10 V}
+
+slots:
+  - {channel: 101}
+  - {channel: 102}
+  - {channel: 103}
+  - {channel: 104}

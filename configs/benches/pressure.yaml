@@ -1,0 +1,35 @@
+# A bench file says what is wired where. These addresses are on this computer, where
+# `soakcal simulate` answers. Replace them with your instruments' addresses.
+name: Pressure bench
+
+chamber:
+  profile: watlow-f4
+  address: socket://127.0.0.1:15020           # such as COM4 or /dev/ttyUSB0
+  rated_temperature: [-40 degC, 130 degC]
+  dry_purge: yes
+
+source:
+  profile: druck-pace
+  address: TCPIP::127.0.0.1::15021::SOCKET    # any VISA address, or a serial port
+  range: [0 psi, 30 psi]
+
+daqs:
+  daq:
+    profile: keysight-34970a
+    address: TCPIP::127.0.0.1::15022::SOCKET  # such as GPIB0::9::INSTR
+
+fixture_rating: [-40 degC, 85 degC]
+
+probes:
+  unit: {channel: 109, sensor: pt100}         # on the first unit; four wires, so 119 as well
+  air: {channel: 110, sensor: pt100}
+
+slots:                                        # with each sense resistor's measured value
+  - {channel: 101, resistor: 250.012 ohm}
+  - {channel: 102, resistor: 249.987 ohm}
+  - {channel: 103, resistor: 250.004 ohm}
+  - {channel: 104, resistor: 250.021 ohm}
+  - {channel: 105, resistor: 249.995 ohm}
+  - {channel: 106, resistor: 249.978 ohm}
+  - {channel: 107, resistor: 250.009 ohm}
+  - {channel: 108, resistor: 250.016 ohm}

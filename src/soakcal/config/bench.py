@@ -1,0 +1,32 @@
+"""The bench file: what is wired where."""
+
+from pydantic import Field
+
+from soakcal.config.chambers import ChamberSettings
+from soakcal.config.daqs import DaqSettings
+from soakcal.config.fields import Section, TemperatureRange
+from soakcal.config.sources import SourceSettings
+from soakcal.config.uncertainty import BenchUncertainty
+from soakcal.config.wiring import Excitation, Input, Probes, Slot
+
+InstrumentSettings = ChamberSettings | SourceSettings | DaqSettings
+
+
+class Bench(Section):
+    name: str
+    chamber: ChamberSettings
+    source: SourceSettings
+    daqs: dict[str, DaqSettings] = Field(min_length=1)
+    fixture_rating: TemperatureRange | None = None
+    probes: Probes = Probes()
+    excitation: Excitation | None = None
+    slots: tuple[Slot, ...] = Field(min_length=1)
+    uncertainty: BenchUncertainty = BenchUncertainty()
+
+    @property
+    def instruments(self) -> dict[str, InstrumentSettings]:
+        return {"chamber": self.chamber, "source": self.source, **self.daqs}
+
+    def terminal(self, wired: Input) -> tuple[str, int]:
+        """The DAQ's name and the channel."""
+        return wired.daq or next(iter(self.daqs)), wired.channel

@@ -1,0 +1,108 @@
+"""The campaign file: what to do."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from soakcal.config.bench import Bench
+from soakcal.config.export import ExportSettings
+from soakcal.config.fields import (
+    Amount,
+    AmountRange,
+    Percent,
+    Section,
+    Several,
+    Temperature,
+    TemperatureRange,
+)
+from soakcal.config.order import OrderSettings
+from soakcal.config.safety import SafetySettings
+from soakcal.config.simulation import SimulationSettings
+from soakcal.config.soak import SoakSettings
+from soakcal.config.uncertainty import VerifySettings
+from soakcal.config.wiring import MeasureSettings
+from soakcal.core.points import UnitSpec
+
+Serial = Annotated[str, StringConstraints(min_length=1, max_length=64)]
+
+
+class Units(Section):
+    """The units under test, all of one type."""
+
+    serials: Several[Serial] = Field(min_length=1, max_length=1000)
+    """In the order of the bench's slots."""
+    range: AmountRange
+    output: AmountRange
+    tolerance: Percent | None = Field(default=None, gt=0)
+    rated_temperature: TemperatureRange | None = None
+    rated_stimulus: AmountRange | None = None
+    """What the units take without harm. By default, their range."""
+
+
+class Campaign(Section):
+    """A campaign with its bench and profiles filled in."""
+
+    name: str
+    bench: Bench
+    units: Units
+    temperatures: Several[Temperature] = Field(min_length=1, max_length=1000)
+    reference_temperature: Temperature = 20.0
+    stimuli: tuple[Amount, ...] = Field(min_length=2, max_length=1000)
+    seed: int | None = Field(default=None, ge=0)
+    order: OrderSettings = OrderSettings()
+    soak: SoakSettings = SoakSettings()
+    measure: MeasureSettings = MeasureSettings()
+    safety: SafetySettings = SafetySettings()
+    export: ExportSettings = ExportSettings()
+    verify: VerifySettings = VerifySettings()
+    simulation: SimulationSettings = SimulationSettings()
+
+    @property
+    def stimulus_unit(self) -> str:
+        return self.units.range[1].unit
+
+    @property
+    def output_unit(self) -> str:
+        return self.units.output[1].unit
+
+    @property
+    def stimulus_range(self) -> tuple[float, float]:
+        return self.in_stimulus_unit(self.units.range)
+
+    @property
+    def stimulus_rating(self) -> tuple[float, float]:
+        return self.in_stimulus_unit(self.units.rated_stimulus or self.units.range)
+
+    @property
+    def output_range(self) -> tuple[float, float]:
+        low, high = self.units.output
+        return low.to(self.output_unit), high.value
+
+    @property
+    def stimulus_points(self) -> tuple[float, ...]:
+        return tuple(stimulus.to(self.stimulus_unit) for stimulus in self.stimuli)
+
+    @property
+    def temperature_ratings(self) -> dict[str, tuple[float, float] | None]:
+        return {
+            "units": self.units.rated_temperature,
+            "fixture": self.bench.fixture_rating,
+            "chamber": self.bench.chamber.rated_temperature,
+        }
+
+    def in_stimulus_unit(self, limits: AmountRange) -> tuple[float, float]:
+        return limits[0].to(self.stimulus_unit), limits[1].to(self.stimulus_unit)
+
+    def unit_specs(self) -> tuple[UnitSpec, ...]:
+        return tuple(
+            UnitSpec(
+                serial,
+                self.stimulus_unit,
+                self.output_unit,
+                "degC",
+                self.stimulus_range,
+                self.output_range,
+                self.units.tolerance,
+            )
+            for serial in self.units.serials
+        )

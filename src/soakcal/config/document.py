@@ -1,0 +1,97 @@
+"""A YAML file as plain text values, with the line of each, so that errors can name it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from soakcal.core.errors import InputError
+from soakcal.core.files import decode, read_bytes
+
+MAX_BYTES = 2**20
+MAX_DEPTH = 20
+MAX_VALUES = 200_000
+"""Counted with every alias written out."""
+
+Key = tuple[str | int, ...]
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lines: dict[Key, int] = {(): 1}
+        self._values = 0
+        root = self._compose(decode(read_bytes(path, MAX_BYTES), path))
+        if not isinstance(root, yaml.MappingNode):
+            raise self.error((), "expected lines of `key: value`. `soakcal init` writes examples")
+        self.data: dict[str, Any] = self._plain(root, ())
+
+    def error(self, key: Sequence[str | int], message: str) -> InputError:
+        known = tuple(key)
+        while known not in self._lines:
+            known = known[:-1]
+        name = ".".join(part for part in key if isinstance(part, str))
+        place = f"{self.path}, line {self._lines[known]}"
+        return InputError(f"{place}: {name}: {message}" if name else f"{place}: {message}")
+
+    def _compose(self, text: str) -> yaml.Node | None:
+        try:
+            self._refuse_deep_nesting(text)
+            node: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
+        except yaml.MarkedYAMLError as error:
+            mark = error.problem_mark
+            line = mark.line + 1 if mark else 1
+            began = error.context_mark
+            within = f" (in what begins on line {began.line + 1})" if began else ""
+            hint = (
+                "Indent with spaces, not tabs."
+                if "\\t" in str(error.problem)
+                else "Check the indentation and brackets; put quotes round text with : % @ or *."
+            )
+            raise InputError(f"{self.path}, line {line}: {error.problem}{within}. {hint}") from None
+        except yaml.reader.ReaderError as error:
+            line = text.count("\n", 0, error.position) + 1
+            raise InputError(f"{self.path}, line {line}: remove the control character") from None
+        return node
+
+    def _refuse_deep_nesting(self, text: str) -> None:
+        depth = 0
+        for event in yaml.parse(text, yaml.SafeLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise self.error((), f"nested deeper than the limit of {MAX_DEPTH} levels")
+
+    def _plain(self, node: yaml.Node, key: Key) -> Any:
+        self._values += 1
+        if self._values > MAX_VALUES or len(key) > MAX_DEPTH:
+            limits = f"{MAX_VALUES} values or {MAX_DEPTH} levels"
+            raise self.error((), f"its aliases expand past the limit of {limits}")
+        self._lines.setdefault(key, node.start_mark.line + 1)
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, key)
+        if isinstance(node, yaml.SequenceNode):
+            return [self._plain(item, (*key, index)) for index, item in enumerate(node.value)]
+        return node.value
+
+    def _mapping(self, node: yaml.MappingNode, key: Key) -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        for name_node, value_node in node.value:
+            if not isinstance(name_node, yaml.ScalarNode):
+                raise self.error(key, "a key must be a word")
+            name = name_node.value
+            first = self._lines.get((*key, name))
+            self._lines[*key, name] = name_node.start_mark.line + 1
+            if first:
+                raise self.error((*key, name), f"repeats line {first}. Keep one of them")
+            value = self._plain(value_node, (*key, name))
+            # A heading whose lines are all commented out means "use the defaults".
+            if value != "" or value_node.style:
+                values[name] = value
+        merged = values.pop("<<", [])
+        for defaults in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(defaults, dict):
+                raise self.error((*key, "<<"), "write the alias of a section, as in <<: *name")
+            values = defaults | values
+        return values

@@ -1,0 +1,90 @@
+"""Follow a campaign file to its bench file and that file's profiles."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+from soakcal.config.bench import Bench
+from soakcal.config.campaign import Campaign
+from soakcal.config.chambers import ChamberProfile
+from soakcal.config.connection import Profile
+from soakcal.config.daqs import DaqProfile
+from soakcal.config.document import Document, Key
+from soakcal.config.limits import check_limits
+from soakcal.config.sources import SourceProfile
+from soakcal.config.validate import validate
+from soakcal.config.wiring_rules import check_wiring
+from soakcal.core.errors import suggest
+from soakcal.core.files import shipped
+
+
+def load_campaign(path: str | PathLike[str]) -> Campaign:
+    document = Document(Path(path))
+    bench_document = _bench_document(document)
+    if bench_document:
+        document.data["bench"] = _load_bench(bench_document)
+    campaign = validate(document, Campaign)
+    assert bench_document
+    check_limits(campaign, document, bench_document)
+    check_wiring(campaign, document, bench_document)
+    return campaign
+
+
+def _bench_document(campaign: Document) -> Document | None:
+    name = campaign.data.get("bench")
+    if name is None:
+        return None
+    if not isinstance(name, str):
+        raise campaign.error(["bench"], "write the bench file's path, as in benches/bench.yaml")
+    path = campaign.path.parent / name.replace("\\", "/")
+    if not path.is_file():
+        raise campaign.error(["bench"], f"there is no file {path}. Write its path from this file")
+    return Document(path)
+
+
+def _load_bench(bench: Document) -> Bench:
+    data = bench.data
+    sections: list[tuple[Key, Any, Any]] = [
+        (("chamber",), data.get("chamber"), ChamberProfile),
+        (("source",), data.get("source"), SourceProfile),
+    ]
+    if isinstance(data.get("daqs"), dict):
+        sections += [(("daqs", name), daq, DaqProfile) for name, daq in data["daqs"].items()]
+    for key, section, role in sections:
+        if isinstance(section, dict) and "profile" in section:
+            section["profile"] = _load_profile(bench, (*key, "profile"), section["profile"], role)
+    return validate(bench, Bench)
+
+
+def _load_profile(bench: Document, key: Key, name: object, role: Any) -> Profile:
+    document = Document(_find_profile(bench, key, str(name)))
+    union = get_args(role)[0]
+    models: dict[str, type[Profile]] = {
+        driver: model
+        for model in get_args(union) or [union]
+        for driver in get_args(model.model_fields["driver"].annotation)
+    }
+    driver = str(document.data.get("driver", ""))
+    if driver not in models:
+        problem = f"'{driver}' is not a driver for `{key[0]}` in {bench.path.name}."
+        raise document.error(["driver"], f"{problem} {suggest(driver, models)}")
+    document.data.setdefault("name", document.path.stem)
+    return validate(document, models[driver])
+
+
+def _find_profile(bench: Document, key: Key, name: str) -> Path:
+    """A path from the bench file, or a name: the user's own profiles come before shipped ones."""
+    folder = bench.path.resolve().parent
+    own = folder / name.replace("\\", "/")
+    if own.is_file():
+        return own
+    folders = [each / "hardware_profiles" for each in (folder, *folder.parents[:2])]
+    found = {
+        path.stem: path
+        for each in reversed([*folders, shipped("hardware_profiles")])
+        for path in sorted(each.glob("*.yaml"))
+    }
+    path = found.get(name.removesuffix(".yaml"))
+    if path is None:
+        raise bench.error(key, f"there is no profile '{name}'. {suggest(name, found)}")
+    return path

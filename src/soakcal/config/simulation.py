@@ -1,0 +1,39 @@
+"""The campaign's `simulation` section. Only the simulator reads it."""
+
+from pydantic import Field
+
+from soakcal.config.faults import Fault
+from soakcal.config.fields import Duration, Percent, RampRate, Section, Temperature, TemperatureStep
+
+
+class PlantedUnit(Section):
+    """Values that replace a simulated unit's random ones. Percentages are of its span."""
+
+    time_constant: Duration | None = None
+    zero: Percent | None = None
+    span: Percent | None = None
+    nonlinearity: Percent | None = None
+    zero_per_k: Percent | None = None
+    zero_per_k2: Percent | None = None
+    span_per_k: Percent | None = None
+    span_per_k2: Percent | None = None
+    hysteresis: Percent | None = None
+    thermal_hysteresis: Percent | None = None
+    creep: Percent | None = None
+    drift_per_day: Percent | None = None
+    noise: Percent | None = None
+
+
+class SimulationSettings(Section):
+    seed: int = Field(default=1, ge=0)
+    time_constant: Duration = Field(default=480.0, gt=0)
+    spread: Percent = Field(default=20.0, ge=0, lt=100)
+    """Each unit's main time constant lies within ± this of `time_constant`."""
+    heating_rate: RampRate = 4.0
+    cooling_rate: RampRate = 3.0
+    """At room temperature. It falls to nothing at `coldest`."""
+    coldest: Temperature = Field(default=-45.0, lt=0)
+    ripple: TemperatureStep = 0.3
+    gradient: TemperatureStep = 0.08
+    units: dict[str, PlantedUnit] = Field(default_factory=dict)
+    faults: tuple[Fault, ...] = ()
