@@ -1,0 +1,1 @@
+"""Profile and link to `Chamber`, `Source` and `Scanner`."""

@@ -1,0 +1,59 @@
+"""What the bench asks of an instrument."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from soakcal.config.daqs import Function
+
+
+class Instrument(Protocol):
+    def connect(self) -> str:
+        """Open the link, prove the identity, set the instrument up, and return the identity.
+
+        It moves nothing, and may be called again after `close` to recover from a `LinkError`.
+        """
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class ChamberState:
+    air_c: float
+    alarm: str | None = None
+
+
+class Chamber(Instrument, Protocol):
+    def set(self, temperature_c: float) -> None:
+        """Head for this temperature, confirmed by reading it back. Safe to repeat."""
+
+    def read(self) -> ChamberState: ...
+
+
+@dataclass(frozen=True)
+class SourceState:
+    value: float
+    """In the campaign's stimulus unit."""
+    ready: bool
+
+
+class Source(Instrument, Protocol):
+    def set(self, stimulus: float) -> None:
+        """Head for this stimulus, confirmed by reading it back. Safe to repeat."""
+
+    def release(self) -> None:
+        """Start to vent or unload. `read` is ready once that is confirmed. Safe to repeat."""
+
+    def read(self) -> SourceState: ...
+
+
+@dataclass(frozen=True)
+class Channel:
+    number: int
+    function: Function
+    full_scale: float = 0.0
+    """The largest reading expected, in volts or amperes."""
+
+
+class Scanner(Instrument, Protocol):
+    def scan(self) -> dict[int, float]:
+        """One reading per channel, in V, A or °C. An overload is infinite."""

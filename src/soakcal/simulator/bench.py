@@ -1,0 +1,60 @@
+"""Start a campaign's simulated instruments, and say where they are."""
+
+from typing import Self, TypeVar
+
+from soakcal.config import Campaign
+from soakcal.config.connection import Connection
+from soakcal.core.clock import Clock, SimulatedClock
+from soakcal.simulator.chambers import simulate_chamber
+from soakcal.simulator.daqs import simulate_daq
+from soakcal.simulator.device import Device
+from soakcal.simulator.operator import SimulatedOperator
+from soakcal.simulator.server import HOST, Server
+from soakcal.simulator.sources import simulate_source
+from soakcal.simulator.world import World
+
+Settings = TypeVar("Settings", bound=Connection)
+_ADDRESSES = {
+    "visa": "TCPIP::{host}::{port}::SOCKET",
+    "serial": "socket://{host}:{port}",
+    "tcp": "tcp://{host}:{port}",
+}
+
+
+class SimulatedBench:
+    """A context manager. Inside it, `campaign` is the given one with simulated addresses."""
+
+    def __init__(
+        self, campaign: Campaign, clock: Clock | None = None, elapsed_s: float = 0.0
+    ) -> None:
+        self.campaign = campaign
+        self.clock = clock or SimulatedClock(elapsed_s)
+        self.world = World(campaign, self.clock, elapsed_s)
+        self.operator = SimulatedOperator(self.world)
+        self.devices: dict[str, Device] = {}
+        self._server = Server(self.world)
+
+    def __enter__(self) -> Self:
+        bench, world = self.campaign.bench, self.world
+        served = {
+            "chamber": self._serve("chamber", bench.chamber, simulate_chamber(world)),
+            "source": self._serve("source", bench.source, simulate_source(world)),
+            "daqs": {
+                name: self._serve(name, daq, simulate_daq(world, name))
+                for name, daq in bench.daqs.items()
+            },
+        }
+        self.campaign = self.campaign.model_copy(update={"bench": bench.model_copy(update=served)})
+        self._server.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.stop()
+
+    def _serve(self, name: str, settings: Settings, device: Device | None) -> Settings:
+        if device is None:
+            return settings
+        self.devices[name] = device
+        port = self._server.add(name, device)
+        address = _ADDRESSES[settings.link_kind].format(host=HOST, port=port)
+        return settings.model_copy(update={"address": address})

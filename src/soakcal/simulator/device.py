@@ -1,0 +1,29 @@
+"""A simulated instrument is bytes in, bytes out."""
+
+from abc import ABC, abstractmethod
+
+
+class Device(ABC):
+    @abstractmethod
+    def split(self, received: bytes) -> tuple[list[bytes], bytes]:
+        """The whole messages received so far, and the unfinished rest."""
+
+    @abstractmethod
+    def respond(self, message: bytes) -> bytes:
+        """Act on one message. Silence is an empty reply."""
+
+
+class LineDevice(Device):
+    terminator = b"\n"
+    reply_terminator = b"\n"
+
+    def split(self, received: bytes) -> tuple[list[bytes], bytes]:
+        *lines, rest = received.split(self.terminator)
+        return lines, rest
+
+    def respond(self, message: bytes) -> bytes:
+        reply = self.answer(message.decode("latin-1"))
+        return b"" if reply is None else reply.encode("latin-1") + self.reply_terminator
+
+    @abstractmethod
+    def answer(self, line: str) -> str | None: ...

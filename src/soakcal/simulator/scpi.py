@@ -1,0 +1,89 @@
+"""SCPI as instruments parse it: short and long forms, joined commands, an error queue."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+
+from soakcal.simulator.device import LineDevice
+
+Handler = Callable[[list[str]], str | None]
+_ARGUMENT = re.compile(r"""(?:\([^)]*\)|"[^"]*"|'[^']*'|[^,])+""")
+
+
+class ScpiError(Exception):
+    def __init__(self, code: int, text: str) -> None:
+        self.code, self.text = code, text
+
+
+class ScpiDevice(LineDevice):
+    """Headers are written as in manuals: `[SENSe]:VOLTage[:DC]:NPLC?`, with # for a suffix 1."""
+
+    queue_depth = 10
+
+    def __init__(self, commands: Mapping[str, Handler]) -> None:
+        self.errors: list[tuple[int, str]] = []
+        self._commands = {"*CLS": lambda _: self.errors.clear(), **commands}
+        self._found: dict[str, str] = {}
+
+    def answer(self, line: str) -> str | None:
+        replies, branch = [], ""
+        for command in filter(None, map(str.strip, line.split(";"))):
+            header, _, arguments = command.partition(" ")
+            if not header.startswith("*"):
+                header = header if header.startswith(":") else f"{branch}:{header}"
+                branch = header.rpartition(":")[0]
+            try:
+                spelling = self._find(header)
+                reply = self._commands[spelling]([a.strip() for a in _ARGUMENT.findall(arguments)])
+            except ScpiError as error:
+                self.queue(error.code, error.text)
+                break
+            except IndexError:
+                self.queue(-109, "Missing parameter")
+                break
+            if reply is not None:
+                replies.append(self.dress(spelling, reply))
+        return ";".join(replies) if replies else None
+
+    def dress(self, spelling: str, reply: str) -> str:
+        """A reply as it goes on the wire."""
+        return reply
+
+    def queue(self, code: int, text: str) -> None:
+        if len(self.errors) < self.queue_depth:
+            self.errors.append((code, text))
+        else:
+            self.errors[-1] = (-350, "Queue overflow")
+
+    def _find(self, header: str) -> str:
+        if header not in self._found:
+            spelling = next((s for s in self._commands if _pattern(s).fullmatch(header)), None)
+            if spelling is None:
+                raise ScpiError(-113, "Undefined header")
+            self._found[header] = spelling
+        return self._found[header]
+
+
+@cache
+def _pattern(spelling: str) -> re.Pattern[str]:
+    if spelling.startswith("*"):
+        return re.compile(re.escape(spelling), re.IGNORECASE)
+    nodes = re.findall(r"(\[?):?([A-Z0-9]+)([a-z]*)(#?)", spelling)
+    pattern = "".join(
+        f"(?::{short}(?:{rest})?{'1?' if suffix else ''}){'?' if optional else ''}"
+        for optional, short, rest, suffix in nodes
+    )
+    return re.compile(pattern + (r"\?" if spelling.endswith("?") else ""), re.IGNORECASE)
+
+
+def to_number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise ScpiError(-104, "Data type error") from None
+
+
+def to_switch(text: str) -> bool:
+    if text.upper() not in ("0", "1", "ON", "OFF"):
+        raise ScpiError(-224, "Illegal parameter value")
+    return text.upper() in ("1", "ON")

@@ -1,0 +1,104 @@
+"""The units under test. Loads and responses are fractions of span."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from soakcal.config.simulation import PlantedUnit
+from soakcal.core.arrays import Floats
+
+NOMINAL_C = 20.0
+_CREEP_S = 600.0
+_HYSTERESIS_TRAVEL = 0.08
+_THERMAL_HYSTERESIS_TRAVEL_K = 10.0
+
+# Ranges of magnitude, in percent of span, from makers' data sheets.
+_TRANSMITTER = {
+    "zero": (0.05, 0.25),
+    "span": (0.05, 0.3),
+    "nonlinearity": (0.1, 0.25),
+    "zero_per_k": (0.010, 0.022),
+    "zero_per_k2": (5e-5, 1.5e-4),
+    "span_per_k": (0.010, 0.020),
+    "span_per_k2": (5e-5, 1.5e-4),
+    "drift_per_day": (0.002, 0.015),
+    "hysteresis": (0.05, 0.08),
+    "thermal_hysteresis": (0.002, 0.01),
+    "creep": (0.003, 0.01),
+    "noise": (0.006, 0.012),
+}
+_BRIDGE = {
+    "zero": (0.2, 1.0),
+    "span": (0.05, 0.25),
+    "nonlinearity": (0.015, 0.05),
+    "zero_per_k": (0.002, 0.005),
+    "zero_per_k2": (1e-5, 4e-5),
+    "span_per_k": (0.002, 0.005),
+    "span_per_k2": (1e-5, 4e-5),
+    "drift_per_day": (0.001, 0.005),
+    "hysteresis": (0.01, 0.02),
+    "thermal_hysteresis": (0.001, 0.004),
+    "creep": (0.01, 0.03),
+    "noise": (0.001, 0.002),
+}
+_ALWAYS_POSITIVE = ("hysteresis", "thermal_hysteresis", "creep", "noise")
+
+
+class Transducers:
+    def __init__(
+        self, planted: Sequence[PlantedUnit], bridges: bool, random: np.random.Generator
+    ) -> None:
+        self.truth: dict[str, Floats] = {}
+        """Each property of `PlantedUnit`, per unit, as a fraction of span."""
+        for name, (low, high) in (_BRIDGE if bridges else _TRANSMITTER).items():
+            values = random.uniform(low, high, len(planted))
+            if name not in _ALWAYS_POSITIVE:
+                values *= random.choice([-1, 1], len(planted))
+            for index, unit in enumerate(planted):
+                if getattr(unit, name) is not None:
+                    values[index] = getattr(unit, name)
+            self.truth[name] = values / 100
+        self._load = 0.0
+        self._direction = 0.0
+        self._crept = 0.0
+        self._temperature_c = NOMINAL_C
+        self._thermal_direction = 0.0
+
+    def curve(self, load: Floats | float, temperature_c: Floats | float) -> Floats:
+        """The lasting response, per unit along the last axis: what a calibration should find."""
+        truth, warm = self.truth, temperature_c - NOMINAL_C
+        zero = truth["zero"] + warm * (truth["zero_per_k"] + warm * truth["zero_per_k2"])
+        gain = 1 + warm * (truth["span_per_k"] + warm * truth["span_per_k2"])
+        bowed = load + 4 * truth["nonlinearity"] * load * (1 - load)
+        response: Floats = zero + (1 + truth["span"]) * gain * bowed
+        return response
+
+    def follow(self, load: float, temperature_c: float, seconds: float) -> None:
+        """Carry the memory of load and temperature forward."""
+        self._direction = _remember(self._direction, (load - self._load) / _HYSTERESIS_TRAVEL)
+        moved = (temperature_c - self._temperature_c) / _THERMAL_HYSTERESIS_TRAVEL_K
+        self._thermal_direction = _remember(self._thermal_direction, moved)
+        self._crept += (load - self._crept) * -math.expm1(-seconds / _CREEP_S)
+        self._load, self._temperature_c = load, temperature_c
+
+    def response(self, load: float, core_c: Floats, housing_c: Floats, time_s: float) -> Floats:
+        """The response now, before noise."""
+        truth = self.truth
+        loop_width = max(4 * load * (1 - load), 0.0)
+        response: Floats = (
+            self.curve(load, core_c)
+            - truth["hysteresis"] * (self._direction * loop_width / 2)
+            - truth["thermal_hysteresis"] * (self._thermal_direction / 2)
+            + truth["creep"] * self._crept
+            + truth["drift_per_day"] * (time_s / 86400)
+            # A unit that is not at one temperature throughout is strained by the difference.
+            + truth["zero_per_k"] * (housing_c - core_c) * 0.1
+        )
+        return response
+
+
+def _remember(direction: float, travel: float) -> float:
+    """Between -1 and +1: which way the last long stretch of travel went."""
+    heading = math.copysign(1, travel)
+    return heading + (direction - heading) * math.exp(-abs(travel))

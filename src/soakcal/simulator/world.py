@@ -1,0 +1,144 @@
+"""The physical bench. It catches up with the clock whenever it is looked at."""
+
+import zlib
+
+import numpy as np
+
+from soakcal.config import Campaign
+from soakcal.config.faults import Fault, FaultKind
+from soakcal.config.simulation import PlantedUnit
+from soakcal.core.arrays import Floats
+from soakcal.core.clock import Clock
+from soakcal.core.units import convert, kind_of
+from soakcal.simulator.stimulus import Stimulus
+from soakcal.simulator.thermal import STEP_S, Air, Masses
+from soakcal.simulator.transducers import Transducers
+
+_LEAK_PER_S = 0.002
+_SATURATION_MA = (3.8, 20.5)
+
+
+class World:
+    def __init__(self, campaign: Campaign, clock: Clock, elapsed_s: float = 0.0) -> None:
+        self.campaign = campaign
+        self.clock = clock
+        self.faults: list[Fault] = list(campaign.simulation.faults)
+        self.time_s = elapsed_s
+        self._stepped_s = elapsed_s
+        self._origin = clock.now() - elapsed_s
+        settings = campaign.simulation
+        planted = [settings.units.get(serial, PlantedUnit()) for serial in campaign.units.serials]
+        spread = self.random("lags").uniform(-1, 1, len(planted)) * settings.spread / 100
+        time_constants_s = [
+            unit.time_constant or settings.time_constant * (1 + share)
+            for unit, share in zip(planted, spread, strict=True)
+        ]
+        self._output_kind = kind_of(campaign.output_unit)
+        self._range, self._output_range = campaign.stimulus_range, campaign.output_range
+        bridges = self._output_kind in ("bridge output", "strain")
+        self.air = Air(settings, self.random("air"))
+        self.masses = Masses(settings, np.array(time_constants_s), self.random("masses"))
+        self.units = Transducers(planted, bridges, self.random("units"))
+        self.stimulus = Stimulus(rest=0.0)
+        self._noise = self.random("unit noise")
+        self._stuck: dict[int, float] = {}
+        self.coldest_unit_c = self.hottest_unit_c = self.air.mean_c
+        self.coldest_air_c = self.hottest_air_c = self.air.mean_c
+        self.highest_stimulus = 0.0
+
+    def random(self, purpose: str) -> np.random.Generator:
+        """A stream of its own for each purpose, so that one part's draws never shift another's."""
+        return np.random.default_rng([self.campaign.simulation.seed, zlib.crc32(purpose.encode())])
+
+    def fault(self, kind: FaultKind, on: str = "") -> bool:
+        return any(
+            fault.kind == kind and fault.on in ("", on) and fault.active(self.time_s)
+            for fault in self.faults
+        )
+
+    def catch_up(self) -> None:
+        now_s = self.clock.now() - self._origin
+        if now_s == self.time_s:
+            return
+        while self._stepped_s + STEP_S <= now_s:
+            self._stepped_s += STEP_S
+            self._move_to(self._stepped_s)
+            self.air.step(heater_stuck=self.fault("runaway"))
+            self.masses.step(self.air_c)
+            self.coldest_air_c = min(self.coldest_air_c, self.air.mean_c)
+            self.hottest_air_c = max(self.hottest_air_c, self.air.mean_c)
+        self._move_to(now_s)
+        self.coldest_unit_c = min(self.coldest_unit_c, float(self.masses.core_c.min()))
+        self.hottest_unit_c = max(self.hottest_unit_c, float(self.masses.core_c.max()))
+
+    @property
+    def air_c(self) -> float:
+        return self.air.at(self.time_s)
+
+    @property
+    def controller_air_c(self) -> float:
+        """What the chamber's own sensor says."""
+        return self.air_c + self.air.sensor_error_k
+
+    @property
+    def probe_c(self) -> float:
+        """At the probe on the first unit."""
+        return self.air_c if self.fault("probe-falls-off") else float(self.masses.core_c[0])
+
+    @property
+    def applied(self) -> float:
+        """The true stimulus. A failed regulator lets the supply through until it is vented."""
+        value = self.stimulus.at(self.time_s)
+        if self.stimulus.target != self.stimulus.rest and self.fault("over-pressure"):
+            return value + self._range[1] - self._range[0]
+        return value
+
+    def final_unit_c(self, set_point_c: float) -> Floats:
+        """Where each unit would end up at this set point, with the gradient as it is now."""
+        return set_point_c - self.air.sensor_error_k + self.masses.gradient_k
+
+    def true_outputs(self, stimulus: Floats, temperature_c: Floats) -> Floats:
+        """Each unit's lasting output, a column per unit, in the campaign's units."""
+        low, high = self._range
+        load = (stimulus[:, None] - low) / (high - low)
+        return self._scaled(self.units.curve(load, temperature_c[:, None]))
+
+    def outputs(self) -> Floats:
+        """One noisy look at every unit's output, in the campaign's output unit."""
+        masses = self.masses
+        response = self.units.response(self._load(), masses.core_c, masses.housing_c, self.time_s)
+        noise = self.units.truth["noise"] * self._noise.normal(size=len(response))
+        outputs = self._scaled(response + noise)
+        if self._output_kind == "current":
+            low, high = (convert(ma, "mA", self.campaign.output_unit) for ma in _SATURATION_MA)
+            live_zero = self._output_range[0] >= low
+            outputs = outputs.clip(low if live_zero else 0, high)
+        for index, serial in enumerate(self.campaign.units.serials if self.faults else ()):
+            outputs[index] = self._damaged(index, serial, outputs[index], noise[index])
+        return outputs
+
+    def _damaged(self, index: int, serial: str, output: float, noise: float) -> float:
+        if self.fault("stuck", serial):
+            return self._stuck.setdefault(index, output)
+        self._stuck.pop(index, None)
+        if self.fault("open-loop", serial):
+            return 0.0
+        if self.fault("overload", serial):
+            return 1e3 * self._output_range[1]
+        if self.fault("unresponsive", serial):
+            return float(self._scaled(self.units.curve(0.0, self.masses.core_c) + noise)[index])
+        return -output if self.fault("reversed", serial) else output
+
+    def _move_to(self, time_s: float) -> None:
+        seconds, self.time_s = time_s - self.time_s, time_s
+        self.stimulus.set_leak(time_s, _LEAK_PER_S * self.fault("leak"))
+        self.units.follow(self._load(), float(self.masses.core_c[0]), seconds)
+        self.highest_stimulus = max(self.highest_stimulus, self.applied)
+
+    def _load(self) -> float:
+        low, high = self._range
+        return (self.applied - low) / (high - low)
+
+    def _scaled(self, response: Floats) -> Floats:
+        low, high = self._output_range
+        return low + (high - low) * response
