@@ -1,0 +1,1 @@
+"""Points to calibration: model choice, coefficients and their intervals. Pure."""

@@ -1,0 +1,175 @@
+"""What a fit finds."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from soakcal.calibration.region import Region
+from soakcal.calibration.surface import Surface
+from soakcal.core.arrays import Bools, Floats
+from soakcal.core.errors import InputError, suggest
+from soakcal.core.estimate import Estimate
+from soakcal.core.points import Points, UnitSpec
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """The miss in predicting each soak from the others. A lone end soak is not left out."""
+
+    soaks: int
+    rms_output: float
+    rms_percent: float
+    worst_percent: float
+    """Percentages are of the stimulus span."""
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """How a new reading in a new soak strays from the surface, in output units."""
+
+    reading_sd: float
+    soak_low_sd: float
+    soak_middle_sd: float
+    soak_high_sd: float
+    """The error that a soak's readings share, at the lowest, middle and highest stimulus."""
+    df: float | None
+    """None where soak error could not be measured."""
+
+    def sd(self, load: Floats) -> Floats:
+        """At these fractions of the calibrated span."""
+        variances = np.square([self.soak_low_sd, self.soak_middle_sd, self.soak_high_sd])
+        shared = np.polyval(np.polyfit([0, 0.5, 1], variances, 2), load)
+        return np.asarray(np.sqrt(np.maximum(shared, 0) + self.reading_sd**2))
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The stimulus behind some readings."""
+
+    stimulus: Floats
+    se: Floats
+    """From the fit, soak error and reading noise. The reference's own error is not in it."""
+    ci95: tuple[Floats, Floats] | None
+    inside: Bools
+    """False outside the tested region, where the stimulus is only a straight-line guess."""
+
+
+@dataclass(frozen=True)
+class UnitCalibration:
+    """Estimates are at the reference temperature, and in the data's own units."""
+
+    points: Points
+    """Those left out too, with soaks filled in where they were inferred."""
+    n: int
+    surface: Surface
+    region: Region
+    terms: dict[str, Estimate]
+    zero: Estimate
+    sensitivity: Estimate
+    zero_tc: Estimate | None
+    span_tc: Estimate | None
+    zero_drift: Estimate | None
+    span_drift: Estimate | None
+    """Change of zero and of sensitivity per day. The surface holds for the middle of the run."""
+    residual_sd: float | None
+    scatter: Scatter | None
+    left_out: LeftOut | None
+    reasons: tuple[str, ...]
+    """Why the model has the terms that it has."""
+    warnings: tuple[str, ...]
+
+    @property
+    def spec(self) -> UnitSpec:
+        return self.points.unit
+
+    @property
+    def serial(self) -> str:
+        return self.points.unit.serial
+
+    @property
+    def has_temperature(self) -> bool:
+        return self.points.temperature is not None
+
+    @property
+    def span(self) -> float:
+        """The stimulus that percentages refer to: the unit's range, or else the tested one."""
+        low, high = self.spec.stimulus_range or self.region.stimulus_range
+        return high - low
+
+    @property
+    def zero_tc_percent(self) -> Estimate | None:
+        """Percent of full scale per degree."""
+        return self.zero_tc and self.zero_tc.scaled(100 / (self.sensitivity.estimate * self.span))
+
+    @property
+    def span_tc_percent(self) -> Estimate | None:
+        return self.span_tc and self.span_tc.scaled(100 / self.sensitivity.estimate)
+
+    @cached_property
+    def identity(self) -> str:
+        """A digest of the points that were fitted."""
+        used = self.points.used()
+        columns = np.array([used.stimulus, used.output, self.temperatures_of(used)], "<f8")
+        return hashlib.sha256(columns.tobytes()).hexdigest()[:16]
+
+    def temperatures_of(self, points: Points) -> Floats:
+        """Their temperatures, or any valid one where the calibration does not depend on it."""
+        if points.temperature is None:
+            return np.full(len(points), self.surface.reference_temperature)
+        return points.temperature
+
+    def stimulus_at(self, output: ArrayLike, temperature: ArrayLike | None = None) -> Floats:
+        return self.surface.invert(output, self._needed(temperature), *self.region.stimulus_range)
+
+    def apply(self, output: ArrayLike, temperature: ArrayLike | None = None) -> Prediction:
+        """Compensate readings: the stimulus behind each, with its uncertainty."""
+        from scipy.special import stdtrit
+
+        stimulus, at = np.broadcast_arrays(
+            self.stimulus_at(output, temperature), self._needed(temperature)
+        )
+        low, high = self.region.stimulus_range
+        spread = self.scatter.sd((stimulus - low) / (high - low)) if self.scatter else np.nan
+        slope = np.abs(self.surface.slope(stimulus.clip(low, high), at))
+        se = np.hypot(self.surface.standard_error(stimulus, at), spread) / slope
+        ci95 = None
+        if self.scatter and self.scatter.df:
+            half = stdtrit(self.scatter.df, 0.975) * se
+            ci95 = (stimulus - half, stimulus + half)
+        return Prediction(stimulus, se, ci95, self.region.contains(stimulus, at))
+
+    def _needed(self, temperature: ArrayLike | None) -> Floats:
+        if not self.has_temperature:
+            return np.asarray(self.surface.reference_temperature)
+        if temperature is None:
+            raise InputError(f"unit {self.serial} is compensated for temperature, so give one")
+        return np.asarray(temperature, float)
+
+
+@dataclass(frozen=True)
+class Unfitted:
+    points: Points
+    reason: str
+
+
+@dataclass(frozen=True)
+class Calibration:
+    name: str
+    units: tuple[UnitCalibration, ...]
+    unfitted: tuple[Unfitted, ...]
+    sources: tuple[str, ...]
+    simulated: bool
+    notes: tuple[str, ...]
+    campaign: dict[str, Any] | None
+
+    def unit(self, serial: str) -> UnitCalibration:
+        by_serial = {unit.serial: unit for unit in self.units}
+        if serial not in by_serial:
+            raise InputError(
+                f"there is no calibrated unit '{serial}'. {suggest(serial, by_serial)}"
+            )
+        return by_serial[serial]

@@ -1,0 +1,76 @@
+"""A unit's fitted output, as a polynomial in stimulus and temperature."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial import polynomial
+from numpy.typing import ArrayLike
+
+from soakcal.core.arrays import Floats
+
+Power = tuple[int, int]
+"""The powers of S and of T in a term. T is measured from the reference temperature."""
+
+
+def term_name(power: Power) -> str:
+    """As R names it."""
+    factors = [
+        letter if exponent == 1 else f"I({letter}^{exponent})"
+        for letter, exponent in zip("ST", power, strict=True)
+        if exponent
+    ]
+    return ":".join(factors) or "(Intercept)"
+
+
+@dataclass(frozen=True)
+class Surface:
+    powers: tuple[Power, ...]
+    coefficients: Floats
+    covariance: Floats
+    reference_temperature: float
+
+    def output(self, stimulus: ArrayLike, temperature: ArrayLike) -> Floats:
+        return _evaluate(self.in_stimulus(temperature), stimulus)
+
+    def slope(self, stimulus: ArrayLike, temperature: ArrayLike) -> Floats:
+        """Output per unit of stimulus."""
+        return _evaluate(polynomial.polyder(self.in_stimulus(temperature)), stimulus)
+
+    def standard_error(self, stimulus: ArrayLike, temperature: ArrayLike) -> Floats:
+        """Of the fitted output."""
+        s, t = np.broadcast_arrays(np.asarray(stimulus, float), self._from_reference(temperature))
+        terms = np.stack([s**i * t**j for i, j in self.powers], axis=-1)
+        return np.asarray(np.sqrt(np.maximum((terms @ self.covariance * terms).sum(axis=-1), 0)))
+
+    def in_stimulus(self, temperature: ArrayLike) -> Floats:
+        """Along the first axis, the coefficients of 1, S, S², ... at these temperatures."""
+        grid = np.zeros(np.max(self.powers, axis=0)[::-1] + 1)
+        for (i, j), coefficient in zip(self.powers, self.coefficients, strict=True):
+            grid[j, i] = coefficient
+        return np.asarray(polynomial.polyval(self._from_reference(temperature), grid), float)
+
+    def invert(self, output: ArrayLike, temperature: ArrayLike, low: float, high: float) -> Floats:
+        """The stimulus that gives this output. Past `low` and `high` the end slope carries on."""
+        curve = self.in_stimulus(temperature)
+        gradient = polynomial.polyder(curve)
+        wanted = np.asarray(output, float)
+        at_low, at_high = _evaluate(curve, low), _evaluate(curve, high)
+        with np.errstate(all="ignore"):
+            stimulus = low + (high - low) * (wanted - at_low) / (at_high - at_low)
+            for _ in range(50):
+                inside = np.clip(stimulus, low, high)
+                better = inside + (wanted - _evaluate(curve, inside)) / _evaluate(gradient, inside)
+                moving = np.abs(better - stimulus) > 1e-10 * (high - low)
+                stimulus = better
+                if not moving.any():
+                    break
+        return np.where(moving, np.nan, stimulus)
+
+    def _from_reference(self, temperature: ArrayLike) -> Floats:
+        return np.asarray(temperature, np.float64) - self.reference_temperature
+
+
+def _evaluate(curve: ArrayLike, stimulus: ArrayLike) -> Floats:
+    return np.asarray(
+        polynomial.polyval(np.asarray(stimulus, float), np.asarray(curve), tensor=False), float
+    )

@@ -1,0 +1,1 @@
+"""Multiple linear regression and its diagnostics. Pure, and knows nothing of transducers."""
