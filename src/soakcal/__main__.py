@@ -1,0 +1,3 @@
+from soakcal.cli import main
+
+main()

@@ -1,0 +1,19 @@
+"""Starter files."""
+
+from pathlib import Path
+
+from soakcal.api import PathName
+from soakcal.core.errors import InputError
+from soakcal.core.files import shipped, write_whole
+
+
+def init(folder: PathName) -> list[Path]:
+    """Copy the shipped campaigns and benches. Nothing is overwritten."""
+    configs = shipped("configs")
+    copies = {Path(folder) / p.relative_to(configs): p for p in sorted(configs.rglob("*.yaml"))}
+    for copy in copies:
+        if copy.exists():
+            raise InputError(f"{copy} exists already. Choose an empty folder.")
+    for copy, original in copies.items():
+        write_whole(copy, original.read_bytes())
+    return list(copies)

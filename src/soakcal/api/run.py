@@ -1,0 +1,29 @@
+"""Run a campaign, or resume it."""
+
+from functools import partial
+from pathlib import Path
+
+from soakcal.api import PathName
+from soakcal.api.measuring import measure_into
+from soakcal.api.plan import schedule_for
+from soakcal.api.results import Results, write_results
+from soakcal.bench.run import Listener
+from soakcal.config import load_campaign
+
+
+def run(
+    campaign: PathName,
+    out: PathName,
+    *,
+    simulate: bool = False,
+    seed: int | None = None,
+    record: bool = False,
+    listener: Listener | None = None,
+) -> Results:
+    """Measure, fit, export and report into `out`. The same call again resumes."""
+    folder, resolved = Path(out), load_campaign(campaign)
+    plan = partial(schedule_for, resolved, seed)
+    measure_into(
+        folder, resolved, plan, simulate=simulate, seed=seed, record=record, listener=listener
+    )
+    return write_results(folder)

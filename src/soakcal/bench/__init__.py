@@ -1,0 +1,1 @@
+"""Perform a schedule: settle, measure, recover, and leave the bench safe."""

@@ -1,0 +1,71 @@
+"""The `soakcal` command. Each module here is one command, and imports its work only when run."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from soakcal.cli.output import print_json
+from soakcal.core.errors import SoakcalError
+from soakcal.core.version import __version__
+
+_COMMANDS = (
+    "demo",
+    "init",
+    "plan",
+    "check",
+    "run",
+    "status",
+    "watch",
+    "pause",
+    "resume",
+    "stop",
+    "safe",
+    "fit",
+    "regress",
+    "exclude",
+    "export",
+    "verify",
+    "report",
+    "apply",
+    "simulate",
+    "replay",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in _COMMANDS if self.get_command(ctx, name)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        from importlib.util import find_spec
+
+        if cmd_name not in _COMMANDS or not find_spec(f"soakcal.cli.{cmd_name}"):
+            return None
+        command: click.Command = import_module(f"soakcal.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        wants_json = "--json" in ctx.args
+        try:
+            return super().invoke(ctx)
+        except SoakcalError as error:
+            click.echo(f"Error: {error}", err=True)
+            if wants_json:
+                print_json({"error": str(error)})
+            ctx.exit(error.exit_status)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="soakcal")
+def main() -> None:
+    """Calibrate transmitters and strain bridges over temperature, and export firmware tables.
+
+    Exit status: 0 done; 1 done, but a unit failed; 2 bad input, nothing touched; 3 stopped by
+    the bench, resumable.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
