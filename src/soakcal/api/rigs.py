@@ -1,26 +1,45 @@
 """Choose the real bench or the simulated one. Nothing below this module knows which it has."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 
 from soakcal.bench.console_operator import ConsoleOperator
 from soakcal.config import Campaign
-from soakcal.core.clock import RealClock
+from soakcal.core.clock import Clock, RealClock
+from soakcal.core.operator import Operator
 from soakcal.drivers.links import Links
+from soakcal.drivers.links.recording import Recorder, Tapped, Tracer
 from soakcal.drivers.rig import Rig
 
 
 @contextmanager
-def open_rig(campaign: Campaign, simulate: bool, elapsed_s: float = 0.0) -> Iterator[Rig]:
-    """`elapsed_s` is where a resumed simulation takes up its time."""
-    if not simulate:
-        with closing(Rig(campaign, Links(), RealClock(), ConsoleOperator())) as rig:
-            yield rig
-        return
-    from soakcal.simulator import SimulatedBench
+def open_rig(
+    campaign: Campaign,
+    simulate: bool,
+    elapsed_s: float = 0.0,
+    *,
+    record: Path | None = None,
+    trace: Callable[[str], None] | None = None,
+) -> Iterator[Rig]:
+    """`elapsed_s` is where a resumed simulation takes up its time.
 
-    with (
-        SimulatedBench(campaign, elapsed_s=elapsed_s) as bench,
-        closing(Rig(bench.campaign, Links(), bench.clock, bench.operator)) as rig,
-    ):
-        yield rig
+    The instruments' traffic is appended to the file `record`, and given to `trace` line by line.
+    """
+    with ExitStack() as stack:
+        clock: Clock = RealClock()
+        operator: Operator = ConsoleOperator()
+        if simulate:
+            from soakcal.simulator import SimulatedBench
+
+            bench = stack.enter_context(SimulatedBench(campaign, elapsed_s=elapsed_s))
+            campaign, clock, operator = bench.campaign, bench.clock, bench.operator
+        links = Links()
+        if trace:
+            links = Tapped(links, Tracer(campaign, trace))
+        if record:
+            recorder = stack.enter_context(closing(Recorder(record, clock, operator)))
+            rig = Rig(campaign, Tapped(links, recorder), recorder, recorder, recorder.heard)
+        else:
+            rig = Rig(campaign, links, clock, operator)
+        yield stack.enter_context(closing(rig))

@@ -30,3 +30,7 @@ class ChamberSettings(Connection):
     heating_rate: RampRate = 3.0
     cooling_rate: RampRate = 2.0
     """Near room temperature. The two rates serve only to plan."""
+
+    @property
+    def by_hand(self) -> bool:
+        return False

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from soakcal.config.connection import Connection, Profile
-from soakcal.config.fields import AmountRange
+from soakcal.config.fields import AmountRange, read_in, written_in
 
 
 class PaceProfile(Profile):
@@ -25,6 +25,7 @@ SourceProfile = Annotated[PaceProfile | ManualSourceProfile, Field(discriminator
 class SourceSettings(Connection):
     profile: SourceProfile
     range: AmountRange | None = None
+    gravity: Annotated[float, read_in("m/s2"), written_in("m/s2")] | None = None
 
     @property
     def by_hand(self) -> bool:

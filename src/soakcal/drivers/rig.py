@@ -1,8 +1,10 @@
 """A campaign's instruments, together."""
 
+from collections.abc import Callable
+
 from soakcal.config import Campaign
 from soakcal.core.clock import Clock
-from soakcal.core.operator import Operator
+from soakcal.core.operator import Operator, Prompts
 from soakcal.drivers.chambers import make_chamber
 from soakcal.drivers.daqs import make_scanner
 from soakcal.drivers.links import Links
@@ -14,12 +16,21 @@ from soakcal.drivers.sources import make_source
 class Rig:
     """Making a rig touches nothing. Each instrument is then connected by itself."""
 
-    def __init__(self, campaign: Campaign, links: Links, clock: Clock, operator: Operator) -> None:
+    def __init__(
+        self,
+        campaign: Campaign,
+        links: Links,
+        clock: Clock,
+        operator: Operator,
+        heard: Callable[[str | None], str | None] = lambda instruction: instruction,
+    ) -> None:
         self.clock = clock
-        self.operator = operator
+        self.heard = heard
+        """A pause or a stop from outside passes through this, so that a replay hears it too."""
+        self.prompts = Prompts(operator)
         self.signals = Signals(campaign)
-        self.chamber = make_chamber(campaign, links, clock, operator)
-        self.source = make_source(campaign, links, clock, operator)
+        self.chamber = make_chamber(campaign, links, clock, self.prompts)
+        self.source = make_source(campaign, links, clock, self.prompts)
         self.scanners = {
             name: make_scanner(name, settings, channels, links, clock)
             for name, settings in campaign.bench.daqs.items()

@@ -19,10 +19,16 @@ class Instrument(Protocol):
 @dataclass(frozen=True)
 class ChamberState:
     air_c: float
+    """NaN from a chamber that is set by hand, or whose sensor has failed."""
     alarm: str | None = None
+    confirmed: bool = True
+    """False until the operator has confirmed the last set point."""
 
 
 class Chamber(Instrument, Protocol):
+    limits_c: tuple[float, float]
+    """The set points that the controller takes. Infinite where it does not say."""
+
     def set(self, temperature_c: float) -> None:
         """Head for this temperature, confirmed by reading it back. Safe to repeat."""
 
@@ -42,6 +48,9 @@ class Source(Instrument, Protocol):
 
     def release(self) -> None:
         """Start to vent or unload. `read` is ready once that is confirmed. Safe to repeat."""
+
+    def hold(self) -> bool:
+        """Trap the pressure for a leak test, until `set` or `release`. False if it cannot."""
 
     def read(self) -> SourceState: ...
 

@@ -11,6 +11,7 @@ class WatlowF4:
     def __init__(self, profile: WatlowF4Profile, link: RegisterLink) -> None:
         self._profile = profile
         self._link = link
+        self.limits_c = (-float("inf"), float("inf"))
         self._per_degree = 10
         self._unit = "degC"
 

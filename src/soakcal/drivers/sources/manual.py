@@ -1,12 +1,12 @@
 """A stimulus that the operator applies."""
 
 from soakcal.config.sources import ManualSourceProfile
-from soakcal.core.operator import Operator, Request
+from soakcal.core.operator import Prompts, Request
 from soakcal.drivers.roles import SourceState
 
 
 class ManualSource:
-    def __init__(self, profile: ManualSourceProfile, operator: Operator, unit: str) -> None:
+    def __init__(self, profile: ManualSourceProfile, operator: Prompts, unit: str) -> None:
         self._profile = profile
         self._operator = operator
         self._unit = unit
@@ -27,7 +27,10 @@ class ManualSource:
     def release(self) -> None:
         self.set(0.0)
 
+    def hold(self) -> bool:
+        return False
+
     def read(self) -> SourceState:
-        if not self._state.ready and self._operator.answer() is not None:
+        if not self._state.ready and self._operator.answer("stimulus") is not None:
             self._state = SourceState(self._state.value, ready=True)
         return self._state

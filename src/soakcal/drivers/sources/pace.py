@@ -37,6 +37,10 @@ class Pace:
         self._venting = True
         self._send(":SOUR:PRES:LEV:IMM:AMPL:VENT 1")
 
+    def hold(self) -> bool:
+        self._send(":OUTP:STAT 0")
+        return True
+
     def read(self) -> SourceState:
         pressure, _, in_limits = self._ask(":SENS:PRES:INL?").partition(",")
         if self._venting:
