@@ -14,6 +14,8 @@ class Figure:
     unit: str
     as_found: float | None
     as_left: float | None
+    predicted: bool = True
+    """False once `as_left` comes from a verification."""
 
 
 @dataclass(frozen=True)
@@ -25,15 +27,24 @@ class Contribution:
     stimulus: float | None
     output: float | None
     share_percent: float | None
+    df: float | None = None
+    """None for a figure that is taken as exactly known."""
 
 
 @dataclass(frozen=True)
 class Budget:
+    """For a coverage probability of 95.45 %, at the worst place in the tested region."""
+
     contributions: tuple[Contribution, ...]
     coverage_factor: float
     expanded_stimulus: float
     expanded_output: float
     expanded_percent: float
+    effective_df: float | None = None
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        return tuple(each.source for each in self.contributions if each.stimulus is None)
 
 
 @dataclass(frozen=True)
@@ -42,7 +53,9 @@ class Verdict:
     rule: str
     reason: str
     leaves_out: tuple[str, ...] = ()
-    """Sources of uncertainty for which the user gave no figure."""
+    """Sources of uncertainty that have no figure."""
+    acceptance_percent: float | None = None
+    """The largest error that the rule accepts."""
 
 
 @dataclass(frozen=True)
@@ -59,14 +72,52 @@ class UnitAssessment:
     serial: str
     fitted: Errors
     verification: Errors | None
-    """While this is None, as-left figures are predicted."""
+    """Of every verification that counts. While this is None, as-left figures are predicted."""
     worst_before: float
     worst_after: float
+    """Over the fitted points and those of every verification: the error that is judged."""
     verdict: Verdict
     figures: tuple[Figure, ...] = ()
     budget: Budget | None = None
     table_error: float | None = None
     notes: tuple[str, ...] = ()
+    target: str | None = None
+    """The export that as-left errors went through. None means the model, for want of a table."""
+    as_found_against: str = "the nominal output"
+
+
+@dataclass(frozen=True)
+class ExcludedPoint:
+    serial: str
+    point: int
+    """Its position among the unit's points. Like `soak` and `step`, it counts from 0."""
+    soak: int | None
+    step: int | None
+    stimulus: float
+    temperature: float | None
+    output: float
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    number: int
+    utc: str
+    reason: str
+    points: tuple[ExcludedPoint, ...]
+    verification: int | None = None
+    """The number of the verification that the points belong to, if not to the fit."""
+    undone_utc: str | None = None
+    undone_reason: str | None = None
+
+
+@dataclass(frozen=True)
+class VerificationRun:
+    folder: str
+    """The name of the subfolder that holds its journal."""
+    utc: str
+    simulated: bool
+    counts_for: tuple[str, ...]
+    """The units whose calibration and table are still those that it verified."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +125,9 @@ class Assessment:
     units: tuple[UnitAssessment, ...]
     """In the order of the calibration's units."""
     warnings: tuple[str, ...] = ()
+    exclusions: tuple[Exclusion, ...] = ()
+    verifications: tuple[VerificationRun, ...] = ()
+    """The finished ones, oldest first."""
 
     @property
     def failed(self) -> dict[str, str]:
