@@ -7,6 +7,7 @@ from soakcal.core.errors import BenchError, InputError, SoakcalError
 from soakcal.core.version import __version__
 
 if TYPE_CHECKING:
+    from soakcal.api.apply import apply
     from soakcal.api.export import export
     from soakcal.api.fit import fit
     from soakcal.api.plan import plan
@@ -19,6 +20,7 @@ __all__ = [
     "InputError",
     "SoakcalError",
     "__version__",
+    "apply",
     "export",
     "fit",
     "load_calibration",

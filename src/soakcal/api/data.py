@@ -1,14 +1,43 @@
 """Users' data, from files or from memory, as one kind of table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
+from typing import Any, Protocol
 
 from soakcal.api import PathName
+from soakcal.core.errors import InputError
 from soakcal.datafiles.read import read_table
 from soakcal.datafiles.table import Kind, ReadOptions, Table
 
-Data = PathName
+
+class Frame(Protocol):
+    """A pandas or polars data frame."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Data = PathName | Sequence[PathName] | Mapping[str, Any] | Frame
+
+
+def paths_of(data: Data) -> list[Path]:
+    """Empty for data in memory."""
+    if isinstance(data, str | PathLike):
+        data = [data]
+    if not isinstance(data, Sequence):
+        return []
+    if not data or not all(isinstance(each, str | PathLike) for each in data):
+        raise InputError("give one or more paths, a dict of arrays or a data frame")
+    paths = [Path(each) for each in data]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("the same file is given twice, which would count its readings double")
+    return paths
 
 
 def table_of(data: Data, wanted: Mapping[str, Kind], options: ReadOptions | None = None) -> Table:
-    return read_table([Path(data)], wanted, options or ReadOptions())
+    if paths := paths_of(data):
+        return read_table(paths, wanted, options or ReadOptions())
+    from soakcal.datafiles.frames import table_of_frame
+
+    return table_of_frame(data, wanted, options or ReadOptions())

@@ -5,43 +5,105 @@ from dataclasses import replace
 from pathlib import Path
 
 from soakcal.api import PathName
+from soakcal.api.data import Data, paths_of, table_of
 from soakcal.api.stored import save_calibration
 from soakcal.calibration.fit import calibrate
+from soakcal.calibration.plateaus import average_logs
 from soakcal.calibration.results import Calibration
 from soakcal.core.errors import InputError
 from soakcal.core.points import Lot
 from soakcal.datafiles.lot import Roles, units_of
-from soakcal.datafiles.read import read_table
-from soakcal.datafiles.table import ReadOptions
+from soakcal.datafiles.names import unit_named
+from soakcal.datafiles.table import ReadOptions, Table
 
 
 def fit(
-    data: Sequence[PathName],
+    data: Data,
     out: PathName | None = None,
     *,
     stimulus: str | None = None,
-    output: Sequence[str] = (),
+    output: str | Sequence[str] = (),
     temperature: str | None = None,
     unit: str | None = None,
     soak: str | None = None,
     time: str | None = None,
+    stimulus_unit: str | None = None,
+    output_unit: str | None = None,
+    temperature_unit: str | None = None,
     reference_temperature: float | None = None,
     model: str | None = None,
+    log: bool | None = None,
+    reading: ReadOptions | None = None,
 ) -> Calibration:
-    paths = [Path(each) for each in data]
-    if paths[0].is_dir():
-        from soakcal.api.lots import lot_of_run
+    """Calibrate run folders, or files, a dict of arrays or a data frame with the columns named.
 
-        lot = lot_of_run(paths[0])
-    elif stimulus and output:
-        roles = Roles(stimulus, tuple(output), temperature, unit, soak, time)
-        table = read_table(paths, roles.wanted(), ReadOptions())
-        lot = Lot(paths[0].stem, units_of(table, roles), tuple(path.name for path in paths))
+    With `out`, `calibration.json` is written there.
+    """
+    paths = paths_of(data)
+    outputs = (output,) if isinstance(output, str) else tuple(output)
+    if any(path.is_dir() for path in paths):
+        if stimulus or outputs or temperature or unit or soak or time:
+            raise InputError("a run folder needs no column names. Fit runs and files apart.")
+        from soakcal.api.runs_together import lot_of_runs
+
+        lot = lot_of_runs(paths)
+    elif stimulus and outputs:
+        roles = Roles(stimulus, outputs, temperature, unit, soak, time)
+        units = {"stimulus": stimulus_unit, "output": output_unit, "temperature": temperature_unit}
+        lot = average_logs(_lot_of(data, roles, units, reading), log)
     else:
-        raise InputError("name the columns with --stimulus and --output")
+        missing = next((path for path in paths if not path.exists()), None)
+        raise InputError(
+            f"{missing}: there is no such file or folder"
+            if missing
+            else "name the columns with --stimulus and --output"
+        )
     if reference_temperature is not None:
         lot = replace(lot, reference_temperature=reference_temperature)
     calibration = calibrate(lot, model)
+    if not calibration.units:
+        reasons = [f"unit {u.points.unit.serial}: {u.reason}." for u in calibration.unfitted[:5]]
+        raise InputError("\n".join(["nothing could be fitted.", *reasons, *lot.notes]))
     if out is not None:
         save_calibration(calibration, Path(out))
     return calibration
+
+
+def _lot_of(
+    data: Data, roles: Roles, units: dict[str, str | None], reading: ReadOptions | None
+) -> Lot:
+    table = table_of(data, roles.wanted(), reading)
+    marks = [name for name in ("status", "simulated") if name in table.headings]
+    # The columns by which soakcal's own points.csv marks its rows.
+    if len(marks) == 2:
+        table = table_of(data, roles.wanted() | dict.fromkeys(marks, "text"), reading)
+    table, simulated = _honour_marks(table, roles)
+    sources = tuple(path.name for path in paths_of(data)) or table.parts
+    names = {"output": roles.outputs[0], "temperature": roles.temperature, "unit": roles.unit}
+    return Lot(
+        Path(sources[0]).stem,
+        units_of(
+            table,
+            roles,
+            {role: text and (unit_named(text) or text) for role, text in units.items()},
+        ),
+        sources,
+        simulated,
+        notes=table.notes,
+        columns={role: name for role, name in names.items() if name},
+    )
+
+
+def _honour_marks(table: Table, roles: Roles) -> tuple[Table, bool]:
+    """The table without rows that a run left out, and whether that run was simulated."""
+    if not {"status", "simulated"} <= table.columns.keys() - roles.wanted().keys():
+        return table, False
+    columns = dict(table.columns)
+    simulated = any(
+        mark.casefold() in ("true", "yes", "1") for mark in set(columns.pop("simulated"))
+    )
+    bad = columns["status"] != "ok"
+    columns["status"] = columns["status"].copy()
+    columns["status"][bad] = ""
+    notes = [f"Left out {bad.sum()} rows whose status is not ok."] if bad.any() else []
+    return replace(table, columns=columns, notes=(*table.notes, *notes)), simulated

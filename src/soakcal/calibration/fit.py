@@ -53,7 +53,15 @@ def calibrate(lot: Lot, model: str | None = None) -> Calibration:
     units = tuple(each for each in ordered if isinstance(each, UnitCalibration))
     unfitted = tuple(each for each in ordered if isinstance(each, Unfitted))
     return Calibration(
-        lot.name, units, unfitted, lot.sources, lot.simulated, lot.notes, lot.campaign
+        lot.name,
+        units,
+        unfitted,
+        lot.sources,
+        lot.simulated,
+        lot.notes,
+        lot.campaign,
+        lot.logs,
+        lot.columns,
     )
 
 

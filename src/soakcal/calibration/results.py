@@ -1,7 +1,7 @@
 """What a fit finds."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,9 @@ from soakcal.calibration.surface import Surface
 from soakcal.core.arrays import Bools, Floats
 from soakcal.core.errors import InputError, suggest
 from soakcal.core.estimate import Estimate
-from soakcal.core.points import Points, UnitSpec
+from soakcal.core.overview import Overview
+from soakcal.core.points import LogUse, Points, UnitSpec
+from soakcal.core.units import symbol
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Prediction:
     """From the fit, soak error and reading noise. The reference's own error is not in it."""
     ci95: tuple[Floats, Floats] | None
     inside: Bools
-    """False outside the tested region, where the stimulus is only a straight-line guess."""
+    """False outside the tested region, where the stimulus is only a guess from its edge."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,19 @@ class UnitCalibration:
     reasons: tuple[str, ...]
     """Why the model has the terms that it has."""
     warnings: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return str(self._overview())
+
+    def _repr_html_(self) -> str:
+        return self._overview().html()
+
+    def _overview(self) -> Overview:
+        rows = [[name, str(estimate)] for name, estimate in self.terms.items()]
+        title = f"Unit {self.serial}: {self.n} points"
+        if self.has_temperature:
+            title += f", T measured from {self.surface.reference_temperature:g}"
+        return Overview(title, ["Term", "Estimate ± 95 %"], rows, [*self.reasons, *self.warnings])
 
     @property
     def spec(self) -> UnitSpec:
@@ -129,9 +144,9 @@ class UnitCalibration:
         """Compensate readings: the stimulus behind each, with its uncertainty."""
         from scipy.special import stdtrit
 
-        stimulus, at = np.broadcast_arrays(
-            self.stimulus_at(output, temperature), self._needed(temperature)
-        )
+        measured, (cold, hot) = self._needed(temperature), self.region.temperature_range
+        at = measured.clip(cold - self.region.margins[1], hot + self.region.margins[1])
+        stimulus = self.stimulus_at(output, at)
         low, high = self.region.stimulus_range
         spread = self.scatter.sd((stimulus - low) / (high - low)) if self.scatter else np.nan
         slope = np.abs(self.surface.slope(stimulus.clip(low, high), at))
@@ -140,7 +155,7 @@ class UnitCalibration:
         if self.scatter and self.scatter.df:
             half = stdtrit(self.scatter.df, 0.975) * se
             ci95 = (stimulus - half, stimulus + half)
-        return Prediction(stimulus, se, ci95, self.region.contains(stimulus, at))
+        return Prediction(stimulus, se, ci95, self.region.contains(stimulus, measured))
 
     def _needed(self, temperature: ArrayLike | None) -> Floats:
         if not self.has_temperature:
@@ -165,6 +180,38 @@ class Calibration:
     simulated: bool
     notes: tuple[str, ...]
     campaign: dict[str, Any] | None
+    logs: tuple[LogUse, ...] = ()
+    columns: dict[str, str] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return str(self.overview())
+
+    def _repr_html_(self) -> str:
+        return self.overview().html()
+
+    def overview(self) -> Overview:
+        """A row per unit, and whatever else the user should know."""
+        spec = self.units[0].spec if self.units else UnitSpec("")
+        per = f"{spec.output_unit or 'output'} per {symbol(spec.stimulus_unit) or 'stimulus'}"
+        degree = symbol(spec.temperature_unit) or "degree"
+        header = ["Unit", f"Sensitivity\n{per}", f"Zero TC\n%FS/{degree}", f"Span TC\n%/{degree}"]
+        rows = [
+            [
+                u.serial,
+                *(str(e or "-") for e in (u.sensitivity, u.zero_tc_percent, u.span_tc_percent)),
+            ]
+            for u in self.units
+        ]
+        warned: dict[str, list[str]] = {}
+        for unit in self.units:
+            for warning in unit.warnings:
+                warned.setdefault(warning, []).append(unit.serial)
+        notes = [f"Note: {note}" for note in self.notes]
+        for warning, serials in warned.items():
+            whom = "" if len(serials) == len(self.units) else f" ({', '.join(serials)})"
+            notes.append(f"Warning{whom}: {warning}")
+        notes += [f"Not fitted: unit {u.points.unit.serial}: {u.reason}." for u in self.unfitted]
+        return Overview(self.name + " (SIMULATED data)" * self.simulated, header, rows, notes)
 
     def unit(self, serial: str) -> UnitCalibration:
         by_serial = {unit.serial: unit for unit in self.units}

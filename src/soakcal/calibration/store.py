@@ -8,7 +8,7 @@ from soakcal.calibration.region import Region
 from soakcal.calibration.results import Calibration, LeftOut, Scatter, Unfitted, UnitCalibration
 from soakcal.calibration.surface import Surface
 from soakcal.core.estimate import Estimate
-from soakcal.core.points import Points, UnitSpec
+from soakcal.core.points import LogUse, Points, UnitSpec
 from soakcal.core.version import __version__
 
 FILE_NAME = "calibration.json"
@@ -29,6 +29,8 @@ def to_json(calibration: Calibration) -> dict[str, Any]:
         "sources": calibration.sources,
         "notes": calibration.notes,
         "campaign": calibration.campaign,
+        "columns": calibration.columns,
+        "logs": [vars(log) for log in calibration.logs],
         "units": [_unit_to_json(unit) for unit in calibration.units],
         "unfitted": [
             {**vars(each.points.unit), "reason": each.reason, "points": _columns(each.points)}
@@ -46,6 +48,8 @@ def from_json(data: dict[str, Any]) -> Calibration:
         data["simulated"],
         tuple(data["notes"]),
         data["campaign"],
+        tuple(LogUse(**log) for log in data["logs"]),
+        data["columns"],
     )
 
 

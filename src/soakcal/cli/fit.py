@@ -4,33 +4,43 @@ from typing import Any
 import click
 
 from soakcal.cli import options
-from soakcal.cli.output import print_json
+from soakcal.cli.output import print_json, print_notes
 
 
 @click.command("fit")
 @click.argument("data", metavar="RUN_OR_FILE...", type=options.PATH, nargs=-1, required=True)
 @options.out_option
 @click.option("--stimulus", metavar="COL", help="The applied pressure or load.")
-@click.option(
-    "--output", metavar="COL", multiple=True, help="The reading; repeat it for a column per unit."
-)
+@click.option("--output", metavar="COL", multiple=True, help="The reading; once per unit's column.")
 @click.option("--temperature", metavar="COL", help="Without it, a plain span calibration.")
-@click.option("--unit", metavar="COL", help="Serial numbers.")
+@click.option("--unit", metavar="COL", help="Serial numbers. Without it, a unit per sheet or file.")
 @click.option("--soak", metavar="COL", help="Without it, soaks are inferred from temperature.")
 @click.option("--time", metavar="COL", help="Timestamps or seconds, to allow for drift.")
+@click.option("--stimulus-unit", metavar="UNIT", help="Where the header does not say.")
+@click.option("--output-unit", metavar="UNIT", help="Where the header does not say.")
+@click.option("--temperature-unit", metavar="UNIT", help="Where the header does not say.")
 @click.option("--reference-temperature", type=float, help="In the temperature column's unit.")
 @click.option("--model", metavar="FORMULA", help='Terms in S and T, such as "S*T + I(S^2)".')
+@click.option("--log/--no-log", default=None, help="Average a continuous log's plateaus, or not.")
+@options.reading_options
 @options.json_option
 def command(data: tuple[Path, ...], out: Path, as_json: bool, **choices: Any) -> None:
     """Calibrate from run folders or data files."""
     from soakcal.api.fit import fit
-    from soakcal.calibration.store import to_json
+    from soakcal.calibration.store import FILE_NAME, to_json
+    from soakcal.cli.summary import print_calibration
 
     calibration = fit(data, out, **choices)
+    assessment = None
+    if any(unit.spec.tolerance_percent for unit in calibration.units):
+        from soakcal.api.judge import assess_folder
+
+        assessment = assess_folder(calibration, out)
     if as_json:
         print_json(to_json(calibration))
     else:
-        from soakcal.cli.summary import print_calibration
-
-        print_calibration(calibration)
-    raise SystemExit(1 if calibration.unfitted else 0)
+        print_calibration(calibration, assessment)
+        if len(calibration.units) == 1:
+            print_notes("Model", calibration.units[0].reasons)
+        click.echo(f"Wrote {out / FILE_NAME}. Next: soakcal report, or soakcal export.")
+    raise SystemExit(1 if calibration.unfitted or (assessment and assessment.failed) else 0)

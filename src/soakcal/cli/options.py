@@ -1,6 +1,9 @@
 """Arguments and options that several commands take."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,3 +22,27 @@ decimal_option = click.option(
     help="The decimal mark, where a file leaves it open.",
 )
 sheet_option = click.option("--sheet", metavar="NAME", help="Read only this sheet of a workbook.")
+date_order_option = click.option(
+    "--date-order", type=click.Choice(["dmy", "mdy"]), help="For dates such as 03/04/2027."
+)
+first_row_option = click.option(
+    "--first-row", type=click.IntRange(1), metavar="N", help="The row on which the data begin."
+)
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that settle what a data file leaves open, passed on as one `reading`."""
+
+    @decimal_option
+    @date_order_option
+    @sheet_option
+    @first_row_option
+    @wraps(command)
+    def with_reading(**arguments: Any) -> None:
+        from soakcal.datafiles.table import ReadOptions
+
+        names = ("decimal", "date_order", "sheet", "first_row")
+        reading = ReadOptions(**{name: arguments.pop(name) for name in names})
+        command(**arguments, reading=reading)
+
+    return with_reading

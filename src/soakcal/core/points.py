@@ -1,6 +1,6 @@
 """Measured points, whether from a run or from a user's file."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,7 @@ class Points:
         return len(self.stimulus)
 
     def columns(self) -> dict[str, np.ndarray]:
-        values = ((field.name, getattr(self, field.name)) for field in fields(self))
+        values = vars(self).items()
         return {name: value for name, value in values if isinstance(value, np.ndarray)}
 
     def select(self, rows: Bools | Ints) -> "Points":
@@ -62,6 +62,22 @@ class Points:
     def marked(self, rows: Bools, status: str) -> "Points":
         """A copy in which these rows, where still `ok`, are left out for this reason."""
         return replace(self, status=np.where(rows & (self.status == OK), status, self.status))
+
+
+@dataclass(frozen=True)
+class LogUse:
+    """Which stretches of a continuous log became a unit's points, with a thinned trace of it."""
+
+    serial: str
+    rows: int
+    rows_used: int
+    x_is_time: bool
+    x: tuple[float, ...]
+    """Seconds from the start of the log, or else the count of rows."""
+    stimulus: tuple[float, ...]
+    temperature: tuple[float, ...] | None
+    stretches: tuple[tuple[float, float], ...]
+    """The first and last `x` of each plateau that was averaged."""
 
 
 @dataclass(frozen=True)
@@ -78,3 +94,6 @@ class Lot:
     """What the reader left out or assumed, in plain words."""
     campaign: dict[str, Any] | None = None
     """The resolved campaign, as the journal stores it, where the points come from a run."""
+    logs: tuple[LogUse, ...] = ()
+    columns: dict[str, str] = field(default_factory=dict)
+    """The names that a user's file had for `output`, `temperature` and `unit`."""

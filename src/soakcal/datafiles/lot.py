@@ -1,11 +1,17 @@
 """A table of readings, as the points of each unit."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import PurePath
 
 import numpy as np
 
+from soakcal.core.arrays import Ints
+from soakcal.core.errors import InputError
 from soakcal.core.points import OK, Points, UnitSpec
 from soakcal.datafiles.table import Kind, Table
+
+MAX_UNITS = 20_000
 
 
 @dataclass(frozen=True)
@@ -19,30 +25,102 @@ class Roles:
     soak: str | None = None
     time: str | None = None
 
+    def __post_init__(self) -> None:
+        measured = [self.stimulus, *self.outputs, *filter(None, [self.temperature])]
+        if twice := next((name for name in measured if measured.count(name) > 1), None):
+            raise InputError(f"column '{twice}' is named for two roles. Name each column once.")
+        if self.unit and len(self.outputs) > 1:
+            raise InputError("give --unit for a row per reading, or several --output, but not both")
+
     def wanted(self) -> dict[str, Kind]:
+        measured = (self.stimulus, *self.outputs, self.temperature)
         kinds: list[tuple[str | None, Kind]] = [
-            (self.unit, "text"),
-            (self.soak, "text"),
+            (self.unit, "label"),
+            (self.soak, "label"),
             (self.time, "time"),
-            *((name, "number") for name in (self.stimulus, *self.outputs, self.temperature)),
+            *((name, "number") for name in measured),
         ]
         return {name: kind for name, kind in kinds if name}
 
 
-def units_of(table: Table, roles: Roles) -> tuple[Points, ...]:
-    table = table.complete()
+def units_of(table: Table, roles: Roles, units: dict[str, str | None]) -> tuple[Points, ...]:
+    """`units` overrides the file's units of measure, for `stimulus`, `output` or `temperature`."""
     columns = table.columns
-    serials = columns[roles.unit] if roles.unit else np.array(table.parts)[table.part]
-    everything = Points(
-        UnitSpec(""),
-        columns[roles.stimulus],
-        columns[roles.outputs[0]],
-        np.full(len(serials), OK),
-        temperature=columns.get(roles.temperature or ""),
-        time_s=columns.get(roles.time or ""),
-        soak=np.unique(columns[roles.soak], return_inverse=True)[1] if roles.soak else None,
-    )
-    return tuple(
-        Points(UnitSpec(serial), **everything.select(serials == serial).columns())
-        for serial in dict.fromkeys(serials.tolist())
-    )
+    present = {name: table.present(name) for name in columns}
+    shared = np.all([rows for name, rows in present.items() if name not in roles.outputs], axis=0)
+    soak = _soak_numbers(table, roles.soak) if roles.soak else None
+    found = []
+    for serial, output, rows in _rows_by_unit(table, roles):
+        rows = rows[shared[rows] & present[output][rows]]
+        spec = UnitSpec(
+            serial,
+            units["stimulus"] or table.units[roles.stimulus],
+            units["output"] or table.units[output],
+            units["temperature"] or table.units.get(roles.temperature or "", ""),
+        )
+        found.append(
+            Points(
+                spec,
+                columns[roles.stimulus][rows],
+                columns[output][rows],
+                np.full(len(rows), OK),
+                temperature=columns[roles.temperature][rows] if roles.temperature else None,
+                time_s=columns[roles.time][rows] if roles.time else None,
+                soak=None if soak is None else soak[rows],
+            )
+        )
+    return tuple(found)
+
+
+def group_rows(labels: np.ndarray) -> dict[str, Ints]:
+    """The rows of each label, in the order of first appearance."""
+    names, first, index = np.unique(labels, return_index=True, return_inverse=True)
+    if len(names) > MAX_UNITS:
+        raise InputError(f"{len(names):,} units are more than the limit of {MAX_UNITS:,}")
+    rows = np.split(np.argsort(index, kind="stable"), np.cumsum(np.bincount(index))[:-1])
+    return {str(names[i]): rows[i] for i in np.argsort(first)}
+
+
+def _rows_by_unit(table: Table, roles: Roles) -> Iterator[tuple[str, str, Ints]]:
+    """Each unit's serial number, output column and rows."""
+    everything = np.arange(len(table.row))
+    if len(roles.outputs) > 1:
+        yield from ((output, output, everything) for output in roles.outputs)
+        return
+    if roles.unit:
+        groups = group_rows(table.columns[roles.unit].astype(str))
+        groups.pop("", None)
+    else:
+        groups = group_rows(np.array(_part_serials(table.parts))[table.part])
+        if len(groups) > 1 and _one_temperature_each(table, roles, groups):
+            groups = {roles.outputs[0]: everything}
+    yield from ((serial, roles.outputs[0], rows) for serial, rows in groups.items())
+
+
+def _part_serials(parts: tuple[str, ...]) -> list[str]:
+    """The sheets' titles or the files' names, whichever tell the parts apart."""
+    files, sheets = zip(*(part.partition(", sheet ")[::2] for part in parts), strict=True)
+    for names in ([PurePath(file).stem for file in files], list(sheets)):
+        if len(set(names)) == len(names) and all(names):
+            return names
+    return list(parts)
+
+
+def _one_temperature_each(table: Table, roles: Roles, groups: dict[str, Ints]) -> bool:
+    """Whether the parts are one unit's soaks, and not a unit each."""
+    if not roles.temperature:
+        return False
+    temperature = table.columns[roles.temperature]
+
+    def swing(values: np.ndarray) -> float:
+        return float(np.fmax.reduce(values) - np.fmin.reduce(values))
+
+    return all(swing(temperature[rows]) < 0.1 * swing(temperature) for rows in groups.values())
+
+
+def _soak_numbers(table: Table, name: str) -> Ints:
+    """From 0, in order of first appearance. Each part has soaks of its own."""
+    label = np.unique(table.columns[name], return_inverse=True)[1]
+    keys = table.part * (label.max(initial=0) + 1) + label
+    _, first, index = np.unique(keys, return_index=True, return_inverse=True)
+    return np.asarray(np.argsort(np.argsort(first))[index], np.int64)

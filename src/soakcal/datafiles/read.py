@@ -1,50 +1,103 @@
-"""Read named columns from files."""
+"""Read named columns from files, or from data in memory."""
 
-import csv
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from soakcal.core.errors import InputError, suggest
+from soakcal.core.errors import InputError
 from soakcal.core.files import decode, read_bytes
-from soakcal.datafiles.table import Kind, ReadOptions, Table
+from soakcal.datafiles import big_csv
+from soakcal.datafiles.columns import table_of_block
+from soakcal.datafiles.grids import text_grid
+from soakcal.datafiles.layout import find_blocks
+from soakcal.datafiles.numbers import overloads
+from soakcal.datafiles.table import MAX_ROWS, Kind, ReadOptions, Table
+
+MAX_BYTES = 2**29
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(paths: Sequence[Path], wanted: Mapping[str, Kind], options: ReadOptions) -> Table:
-    sheets = {name: rows for path in paths for name, rows in _sheets(path).items()}
-    cells: dict[str, list[Any]] = {name: [] for name in wanted}
-    part: list[int] = []
-    row: list[int] = []
-    for index, (sheet, (header, *rows)) in enumerate(sheets.items()):
-        for name in wanted:
-            if name not in header:
-                raise InputError(f"{sheet}: no column '{name}'. {suggest(name, header)}")
-            cells[name] += [values[header.index(name)] for values in rows]
-        part += [index] * len(rows)
-        row += range(2, len(rows) + 2)
-    columns = {name: _column(name, cells[name], kind) for name, kind in wanted.items()}
-    return Table(columns, tuple(sheets), np.array(part), np.array(row))
+    tables, notes = [], []
+    for path in paths:
+        found, other_sheets = _read_file(path, wanted, options)
+        if [other.name for other in paths].count(path.name) > 1:
+            found = [replace(t, parts=(str(path.parent / t.parts[0]),)) for t in found]
+        if not found:
+            raise InputError(f"{path.name}: there are no rows of numbers below the column names")
+        tables += found
+        if other_sheets:
+            notes.append(f"{path.name}: sheets without these columns: {', '.join(other_sheets)}.")
+    return combine(tables, notes)
 
 
-def _sheets(path: Path) -> dict[str, list[list[Any]]]:
-    if path.suffix == ".xlsx":
-        from python_calamine import CalamineWorkbook
+def combine(tables: Sequence[Table], notes: Sequence[str] = ()) -> Table:
+    """One table, in which overloads have become missing values, and both are counted."""
+    if sum(len(table.row) for table in tables) > MAX_ROWS:
+        raise InputError(f"{tables[-1].parts[0]}: more than the limit of {MAX_ROWS:,} rows")
+    parts = list(dict.fromkeys(table.parts[0] for table in tables))
+    notes = [*notes, *(note for table in tables for note in table.notes)]
+    columns, units = {}, {}
+    for name in tables[0].columns:
+        units[name] = _agreed(name, {t.units[name]: t.parts[0] for t in tables if t.units[name]})
+        kinds = {
+            "text" if t.columns[name].dtype.kind == "U" else "numbers": t.parts[0] for t in tables
+        }
+        _agreed(name, kinds)
+        column = _joined([table.columns[name] for table in tables])
+        if column.dtype.kind == "U":
+            counts = {"empty cell": np.count_nonzero(column == "")}
+        else:
+            over = overloads(column)
+            counts = {
+                "empty cell": np.count_nonzero(np.isnan(column)),
+                "overload": np.count_nonzero(over),
+            }
+            column = np.where(over, np.nan, column) if over.any() else column
+        columns[name] = column
+        if counted := [f"{n} {what}{'s' * int(n > 1)}" for what, n in counts.items() if n]:
+            notes.append(f"Column '{name}': left out {' and '.join(counted)}.")
+    return Table(
+        columns,
+        tuple(parts),
+        np.repeat([parts.index(t.parts[0]) for t in tables], [len(t.row) for t in tables]),
+        _joined([table.row for table in tables]),
+        units,
+        tuple(notes),
+        tables[0].headings,
+        {
+            name: [cell for t in tables for cell in t.cells.get(name) or [""] * len(t.row)]
+            for name in dict.fromkeys(name for table in tables for name in table.cells)
+        },
+    )
 
-        book = CalamineWorkbook.from_path(path)
-        return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
-    lines = [line for line in decode(read_bytes(path, 2**30), path).splitlines() if line.strip()]
-    if "," not in lines[0] and ";" not in lines[0]:
-        return {path.name: [line.split() for line in lines]}
-    return {path.name: list(csv.reader(lines, delimiter=";" if ";" in lines[0] else ","))}
+
+def _read_file(
+    path: Path, wanted: Mapping[str, Kind], options: ReadOptions
+) -> tuple[list[Table], list[str]]:
+    big = path.is_file() and big_csv.SMALLEST_BYTES <= path.stat().st_size <= MAX_BYTES
+    if big and not options.keep_cells and (table := big_csv.read_big_csv(path, wanted, options)):
+        return [table], []
+    data = read_bytes(path, MAX_BYTES)
+    other_sheets: list[str] = []
+    if data.startswith(_WORKBOOKS):
+        from soakcal.datafiles.workbooks import sheet_grids
+
+        grids, other_sheets = sheet_grids(path, data, list(wanted), options.sheet)
+    else:
+        grids = [text_grid(path.name, decode(data, path), list(wanted))]
+    blocks = (block for grid in grids for block in find_blocks(grid, wanted, options.first_row))
+    return [table_of_block(block, wanted, options) for block in blocks], other_sheets
 
 
-def _column(name: str, cells: list[Any], kind: Kind) -> np.ndarray:
-    if kind != "text":
-        try:
-            return np.array(cells, float)
-        except ValueError as error:
-            if kind != "either":
-                raise InputError(f"column '{name}': {error}") from None
-    return np.array([f"{cell:.15g}" if isinstance(cell, float) else cell for cell in cells], str)
+def _agreed(name: str, places: dict[str, str]) -> str:
+    if len(places) > 1:
+        differing = ", but ".join(f"{what} in {place}" for what, place in places.items())
+        raise InputError(f"column '{name}' holds {differing}. Make them the same.")
+    return next(iter(places), "")
+
+
+def _joined(arrays: list[np.ndarray]) -> np.ndarray:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)

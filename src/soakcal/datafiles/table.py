@@ -5,10 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from soakcal.core.arrays import Ints
+from soakcal.core.arrays import Bools, Ints
 
-Kind = Literal["number", "text", "either", "time"]
-"""`either` is a column of numbers, unless it holds none at all."""
+MAX_ROWS = 5_000_000
+
+Cell = str | float
+Kind = Literal["number", "text", "either", "time", "label"]
+"""`either` is a column of numbers, unless it holds none at all. A `label` is text that may be
+written once for a block of rows, as in merged cells."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,10 @@ class ReadOptions:
     decimal: Literal["point", "comma"] | None = None
     date_order: Literal["dmy", "mdy"] | None = None
     sheet: str | None = None
+    first_row: int | None = None
+    """The row on which the data begin."""
+    keep_cells: bool = False
+    """Keep every column as it was written, for a caller that writes the table out again."""
 
 
 @dataclass(frozen=True)
@@ -34,18 +42,32 @@ class Table:
     """For each row, its part and its row number there."""
     units: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    """What was left out or assumed, in plain words."""
+    headings: tuple[str, ...] = ()
+    """A name for every column of the first part, asked for or not."""
+    cells: dict[str, list[Cell]] = field(default_factory=dict)
+    """By heading, where the options keep them."""
 
     def place(self, index: int) -> str:
         """Where a row is, for messages."""
         row = f"row {self.row[index]}"
         return f"{self.parts[self.part[index]]}, {row}" if len(self.parts) > 1 else row
 
+    def present(self, name: str) -> Bools:
+        column = self.columns[name]
+        return np.asarray(column != "" if column.dtype.kind == "U" else ~np.isnan(column))
+
     def complete(self) -> "Table":
         """Without the rows that miss a value."""
-        keep = np.ones(len(self.row), bool)
-        for column in self.columns.values():
-            keep &= column != "" if column.dtype.kind == "U" else ~np.isnan(column)
+        keep = np.all([self.present(name) for name in self.columns], axis=0)
         if keep.all():
             return self
         columns = {name: column[keep] for name, column in self.columns.items()}
         return replace(self, columns=columns, part=self.part[keep], row=self.row[keep])
+
+
+class CellError(Exception):
+    """A cell that cannot be read. The caller adds its file, row and column."""
+
+    def __init__(self, index: int, problem: str) -> None:
+        self.index, self.problem = index, problem

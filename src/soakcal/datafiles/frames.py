@@ -1,0 +1,68 @@
+"""A dict of arrays or a data frame as a table."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from soakcal.core.errors import InputError
+from soakcal.datafiles import names
+from soakcal.datafiles.columns import DECIMAL_MARKS, read_column
+from soakcal.datafiles.numbers import Marks
+from soakcal.datafiles.read import combine
+from soakcal.datafiles.table import Cell, CellError, Kind, ReadOptions, Table
+
+_NAME = "data"
+
+
+def table_of_frame(frame: Any, wanted: Mapping[str, Kind], options: ReadOptions) -> Table:
+    """Rows are numbered from 0, as Python counts them."""
+    if not isinstance(frame, Mapping) and not hasattr(frame, "columns"):
+        raise InputError(
+            f"give a path, a dict of arrays or a data frame, not {type(frame).__name__}"
+        )
+    keys = list(frame if isinstance(frame, Mapping) else frame.columns)
+    header = [str(key).strip() for key in keys]
+    if not names.is_header(header, wanted):
+        raise names.no_header(_NAME, [header], list(wanted))
+    marks = Marks(DECIMAL_MARKS[options.decimal], False, set)
+    columns, units = {}, {}
+    for name, position in names.positions(header, wanted, _NAME).items():
+        source, kind = frame[keys[position]], wanted[name]
+        values = np.asarray(source)
+        if values.ndim != 1:
+            raise InputError(f"column '{name}' must be a flat list or array")
+        if np.ma.isMaskedArray(source):
+            values = np.where(np.ma.getmaskarray(source), np.nan, values)
+        unit = names.unit_of(header[position], ())
+        if values.dtype.kind in "mM":
+            start = np.zeros((), values.dtype)
+            columns[name], units[name] = (values - start) / np.timedelta64(1, "s"), "s"
+        elif values.dtype.kind in "fiu" and kind in ("number", "either"):
+            columns[name], units[name] = values.astype(float, copy=False), unit
+        else:
+            cells = [_cell(value, as_text=kind in ("text", "label")) for value in values.tolist()]
+            try:
+                columns[name], units[name] = read_column(cells, kind, unit, marks, options)
+            except CellError as error:
+                raise InputError(f"row {error.index}, column '{name}': {error.problem}") from None
+    lengths = {name: len(column) for name, column in columns.items()}
+    if len(set(lengths.values())) > 1:
+        listed = ", ".join(f"'{name}' has {length}" for name, length in lengths.items())
+        raise InputError(f"the columns differ in length: {listed}")
+    rows = np.arange(max(lengths.values()))
+    titled = names.headings(header)
+    kept = {
+        name: [_cell(value, as_text=True) for value in frame[keys[position]]]
+        for name, position in titled.items()
+        if options.keep_cells
+    }
+    return combine([Table(columns, (_NAME,), rows * 0, rows, units, (), tuple(titled), kept)])
+
+
+def _cell(value: object, as_text: bool) -> Cell:
+    if value is None or str(value) in ("<NA>", "NaT", "nan"):
+        return ""
+    if isinstance(value, float) or (type(value) is int and not as_text):
+        return float(value)
+    return str(value)

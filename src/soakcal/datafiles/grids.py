@@ -1,0 +1,114 @@
+"""A text file or a sheet as rows of cells, from its header down."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from soakcal.core.errors import InputError
+from soakcal.datafiles.names import fold, is_header, no_header
+from soakcal.datafiles.table import MAX_ROWS, Cell
+
+MAX_TITLE_ROWS = 2000
+MAX_LINE = 1_000_000
+_SEPARATORS = ("\t", ";", ",", "|")
+_SPACED = re.compile(
+    r'"([^"]*)"'
+    r"|(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4} \d{1,2}:\S+(?: [AP]M\b)?|\S+(?: [(\[][^()\[\]]*[)\]])?)"
+)
+
+
+@dataclass(frozen=True)
+class Grid:
+    name: str
+    rows: Sequence[Sequence[Cell]]
+    first_row: int
+    """The number of `rows[0]`, which is the header."""
+    separator: str = ""
+    """A space stands for any run of spaces. A sheet has none."""
+
+
+def text_grid(name: str, text: str, names: Sequence[str]) -> Grid:
+    lines = io.StringIO(text.rstrip("\x00\x1a"), newline=None).readlines()
+    if len(lines) > MAX_ROWS:
+        raise InputError(f"{name}: more than the limit of {MAX_ROWS:,} rows")
+    if max(map(len, lines), default=0) > MAX_LINE:
+        raise InputError(f"{name}: a row is longer than the limit of {MAX_LINE:,} characters")
+    candidates = [
+        (index, separator, header)
+        for index, line in enumerate(islice(lines, MAX_TITLE_ROWS))
+        if index < 50 or (re.search(r"[^\W\deE]", line) and _mentions(line, names[0]))
+        for separator, header in _ways_to_split(lines, index)
+        if is_header(header, names)
+    ]
+    if not candidates:
+        top = range(min(len(lines), 150))
+        raise no_header(name, (next(_ways_to_split(lines, index))[1] for index in top), names)
+    # A title may hold the names too, but the data below are not laid out as it is.
+    index, separator, header = max(candidates[:20], key=lambda each: _rows_fit(lines, *each))
+    rows = [header, *_split(name, lines[index + 1 :], separator, index + 2)]
+    return Grid(name, rows, index + 1, separator)
+
+
+def _mentions(line: str, name: str) -> bool:
+    word = re.search(r"[^\W_]+", fold(name))
+    return not word or word[0] in fold(line)
+
+
+def _rows_fit(lines: list[str], index: int, separator: str, header: list[str]) -> tuple[bool, ...]:
+    below = [line for line in lines[index + 1 : index + 200] if line.strip()]
+    widths = [len(_spaced(line) if separator == " " else line.split(separator)) for line in below]
+    usual = max(set(widths), key=widths.count, default=0)
+    return min(usual, len(header)) > 1 and separator != " ", usual == len(header) > 1
+
+
+def _ways_to_split(lines: list[str], index: int) -> Iterator[tuple[str, list[str]]]:
+    """The line as a header, by each separator that it may have, the likeliest first."""
+    line = re.sub(r"^\s*#\s*(?=\w)", "", lines[index]).rstrip("\n")
+    if line.count('"') % 2:
+        # A heading that wraps inside its cell.
+        rest = "".join(lines[index + 1 : index + 20])
+        if wrapped := re.match(r'[^"]*"(?:[^"\n]|"[^"]*")*', rest):
+            line += "\n" + wrapped[0]
+    unquoted = re.sub(r'"[^"]*"|\([^()]*\)', "", line)
+    for separator in _SEPARATORS:
+        if separator in unquoted and len(line) <= csv.field_size_limit():
+            try:
+                yield (
+                    separator,
+                    next(csv.reader([line], delimiter=separator, skipinitialspace=True)),
+                )
+            except csv.Error:
+                continue
+    line = re.sub(r"^\w+:\s", "", line).strip()
+    if len(_spaced(line)) > 1:
+        yield " ", _spaced(line)
+        yield " ", re.split(r"\s{2,}", line)
+    yield "\t", [line.strip('"')]
+
+
+def _spaced(line: str) -> list[str]:
+    return [quoted or bare for quoted, bare in _SPACED.findall(line)]
+
+
+def _split(name: str, lines: list[str], separator: str, first_row: int) -> Iterable[list[str]]:
+    if separator == " ":
+        return map(_spaced, lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows: list[list[str]] = []
+    try:
+        rows.extend(reader)
+    except csv.Error:
+        raise _open_quote(name, first_row + len(rows)) from None
+    if len(rows) < len(lines):
+        for number, row in enumerate(rows, start=first_row):
+            swallowed = (cell.partition("\n")[2] for cell in row if "\n" in cell)
+            if any(re.search(rf"\d{re.escape(separator)}[-+\d]", rest) for rest in swallowed):
+                raise _open_quote(name, number)
+    return rows
+
+
+def _open_quote(name: str, row: int) -> InputError:
+    return InputError(f"{name}, row {row}: a quote is never closed, and swallows the rows below")

@@ -1,0 +1,168 @@
+"""Cells to numbers. Whatever could mean two things is an error, never a guess."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from soakcal.core.arrays import Bools, Floats
+from soakcal.datafiles.names import text_of, unit_named
+from soakcal.datafiles.table import Cell, CellError
+
+EMPTY = ("", "NA", "N/A", "NaN", "#N/A", "#NV", "NULL", "None", "-", "--", "---", "—", "–", "?")
+_EMPTY = {word.casefold() for word in EMPTY}
+_OVERLOAD = re.compile(r"[-+]?(inf(inity)?|∞|ovld|ovl|ovf|ol|over( ?(load|range|flow))?)", re.I)
+_SCPI_OVERLOAD = 9e37
+_LOGGER_CODES = (-1e6, -99999.0, -9999.9, -9999.0, -7999.0, -888.88, -888.9, 9999.9, 1e20)
+"""What catman, Campbell, HOBO and DCON loggers write in place of a reading."""
+_NUMBER = re.compile(
+    r"([-+]?)((?:[0-9]+|[0-9]{1,3}(?:[ '’.,][0-9]{3})+)(?:[.,][0-9]*)?|[.,][0-9]+)"
+    r"([eE][-+]?[0-9]+)?\s?([^\W\d_][\w/]*|°\s?[CF]|%)?"
+)
+_GROUPED_ONCE = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_SIGNS = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " "})
+_NOT_A_NUMBER = "is not a number. Correct the cell, or empty it to leave the row out."
+_NAMES = {".": "point", ",": "comma"}
+_OTHER = {".": ",", ",": "."}
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What the file at large says of its decimal mark."""
+
+    chosen: str | None
+    semicolons: bool
+    elsewhere: Callable[[], set[str]]
+
+
+def is_empty(cell: Cell) -> bool:
+    return text_of(cell).casefold() in _EMPTY
+
+
+def is_number(cell: Cell) -> bool:
+    """An overload counts, since only a row of data would hold one."""
+    if not isinstance(cell, str):
+        return True
+    return bool(_split(cell) or _OVERLOAD.fullmatch(cell.strip()))
+
+
+def decimal_marks(cells: Iterable[Cell]) -> set[str]:
+    """The marks that these cells prove to be decimal."""
+    parts = (_split(cell) for cell in cells if isinstance(cell, str))
+    return {mark for each in parts if each and (mark := _proven_mark(each))}
+
+
+def read_numbers(cells: Sequence[Cell], marks: Marks) -> tuple[Floats, str]:
+    """NaN where empty and infinite where overloaded; and the unit, if the cells carry one."""
+    plain = _read_plain(cells, marks)
+    if plain is not None:
+        return plain, ""
+    values: dict[Cell, float] = {}
+    written: dict[Cell, re.Match[str]] = {}
+    for cell in dict.fromkeys(cells):
+        if not isinstance(cell, str):
+            values[cell] = cell
+        elif parts := _split(cell):
+            written[cell] = parts
+        elif is_empty(cell) or _OVERLOAD.fullmatch(cell.strip()):
+            values[cell] = math.nan if is_empty(cell) else math.inf
+        else:
+            raise CellError(cells.index(cell), _not_a_number(cell))
+    suffixes = Counter(parts[4] for parts in written.values() if parts[4])
+    suffix = suffixes.most_common(1)[0][0] if suffixes else None
+    mark, doubtful = _choose_mark(list(written.values()), marks)
+    for cell, parts in written.items():
+        if parts[4] not in (None, suffix):
+            raise CellError(cells.index(cell), f"'{cell}' is not in {suffix}, as the others are")
+        if parts[4] and 2 * suffixes[suffix] <= len(written):
+            raise CellError(cells.index(cell), _not_a_number(str(cell)))
+        if problem := _mark_problem(parts, mark, doubtful):
+            raise CellError(cells.index(cell), f"'{text_of(cell)}' {problem}")
+        digits = re.sub(f"[^0-9{mark}]", "", parts[2]).replace(",", ".")
+        values[cell] = float(parts[1] + digits + (parts[3] or ""))
+    return np.array([values[cell] for cell in cells], float), unit_named(suffix or "") or ""
+
+
+def overloads(values: Floats) -> Bools:
+    """Infinities, and the codes that instruments write, where far beyond the real readings."""
+    size = np.abs(values)
+    if not np.fmax.reduce(size, initial=0) >= min(map(abs, _LOGGER_CODES)):
+        return np.zeros(len(values), bool)
+    huge = size >= _SCPI_OVERLOAD
+    suspect = huge | np.isin(values, _LOGGER_CODES)
+    largest_other = np.fmax.reduce(size[~suspect], initial=0)
+    return np.asarray(np.isinf(values) | (suspect & (size > 5 * largest_other)))
+
+
+def _read_plain(cells: Sequence[Cell], marks: Marks) -> Floats | None:
+    """The whole column in one call, where it holds nothing but numbers with one plain mark."""
+    try:
+        text = "\n".join(cells)  # type: ignore[arg-type]
+    except TypeError:
+        text = ""
+    mark = "," if "," in text else "."
+    if "_" in text or _OTHER[mark] in text or marks.chosen not in (None, mark):
+        return None
+    if mark in text and not marks.chosen:
+        sample = [cell for cell in cells[:50] if isinstance(cell, str)]
+        if decimal_marks(sample) != {mark} and (mark == "," or marks.semicolons):
+            return None
+    try:
+        return np.array(
+            text.replace(",", ".").split("\n") if mark == "," else cells, float
+        ).reshape(len(cells))
+    except ValueError:
+        return None
+
+
+def _split(cell: str) -> re.Match[str] | None:
+    text = text_of(cell).translate(_SIGNS).removeprefix("'")
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    parts = _NUMBER.fullmatch(text)
+    return parts if parts and (parts[4] is None or unit_named(parts[4])) else None
+
+
+def _proven_mark(parts: re.Match[str]) -> str | None:
+    used = [char for char in parts[2] if char in _NAMES]
+    if not used or (_GROUPED_ONCE.fullmatch(parts[2]) and not parts[3]):
+        return None
+    return _OTHER[used[-1]] if used.count(used[-1]) > 1 else used[-1]
+
+
+def _choose_mark(column: list[re.Match[str]], marks: Marks) -> tuple[str, set[str]]:
+    """The decimal mark, and the marks whose meaning in 1,234 or 1.234 is in doubt."""
+    if marks.chosen:
+        return marks.chosen, set()
+    if proven := Counter(filter(None, map(_proven_mark, column))):
+        mark = proven.most_common(1)[0][0]
+        # Among plain decimals, a lone 4,059 is as likely a slip of the finger as thousands.
+        grouped = any(_OTHER[mark] in parts[2] and _proven_mark(parts) for parts in column)
+        return mark, set() if grouped else {_OTHER[mark]}
+    elsewhere = marks.elsewhere()
+    if len(elsewhere) == 1:
+        return ("." if "." in elsewhere else ","), (set() if "." in elsewhere else {"."})
+    if not marks.semicolons:
+        return ".", {","}
+    if any(parts[2].isdigit() and int(parts[2]) for parts in column):
+        return ".", {".", ","}
+    mark = "," if any("," in parts[2] for parts in column) else "."
+    return mark, {_OTHER[mark]}
+
+
+def _mark_problem(parts: re.Match[str], mark: str, doubtful: set[str]) -> str | None:
+    proven = _proven_mark(parts)
+    if proven not in (None, mark):
+        return f"does not fit the column's decimal {_NAMES[mark]}. Write them all one way."
+    if proven is None and any(each in parts[2] for each in doubtful):
+        return "could be a decimal or thousands. Give --decimal comma or --decimal point."
+    if parts[2].count(mark) > 1:
+        return _NOT_A_NUMBER
+    return None
+
+
+def _not_a_number(cell: str) -> str:
+    return f"{cell.strip()[:60]!r} {_NOT_A_NUMBER}"
