@@ -1,0 +1,78 @@
+"""What the bench adds to the uncertainty, from the figures in the user's bench file."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from soakcal.assessment.gum import Term
+from soakcal.calibration.results import UnitCalibration
+from soakcal.config import Campaign
+from soakcal.config.uncertainty import Accuracy, BenchUncertainty
+from soakcal.core.units import UNITS, Quantity, convert, kind_of
+
+_SOURCES = {
+    "reference": "reference",
+    "daq": "DAQ",
+    "resistor": "sense resistor",
+    "excitation": "excitation",
+    "probe": "temperature probe",
+    "gradient": "temperature gradient",
+}
+
+
+def bench_terms(unit: UnitCalibration, campaign: Campaign | None) -> list[Term]:
+    """Each at the stimulus and temperature where it is largest."""
+    stated = campaign.bench.uncertainty if campaign else BenchUncertainty()
+    spec, surface, region = unit.spec, unit.surface, unit.region
+    stimuli, temperatures = np.meshgrid(region.stimulus_range, region.temperature_range)
+    outputs, slopes = surface.output(stimuli, temperatures), surface.slope(stimuli, temperatures)
+    per_output, output = 1 / float(np.abs(slopes).min()), float(np.abs(outputs).max())
+
+    def term(key: str, reading: float, amount: Callable[[Quantity], float], gain: float) -> Term:
+        figure: Accuracy | None = getattr(stated, key)
+        if figure is None:
+            where = f"the bench file has no uncertainty.{key}" if campaign else "no bench file"
+            return Term(_SOURCES[key], f"Missing: {where}.", None)
+        size = (figure.of_reading or 0) / 100 * reading
+        size += amount(figure.fixed) if figure.fixed else 0
+        return Term(_SOURCES[key], _basis(figure), gain * size / (figure.k or math.sqrt(3)))
+
+    ohms = volts = 0.0
+    if campaign and spec.serial in campaign.units.serials:
+        bench = campaign.bench
+        if kind_of(spec.output_unit) == "current":
+            ohms = bench.slots[campaign.units.serials.index(spec.serial)].resistor or 0.0
+        elif kind_of(spec.output_unit) != "voltage" and bench.excitation:
+            volts = abs(bench.excitation.nominal)
+
+    def as_output(amount: Quantity) -> float:
+        if amount.kind == kind_of(spec.output_unit):
+            return amount.to(spec.output_unit)
+        return convert(amount.to("V") / (ohms or volts), "A" if ohms else "V/V", spec.output_unit)
+
+    terms = [
+        term("reference", float(np.abs(stimuli).max()), lambda q: q.to(spec.stimulus_unit), 1),
+        term("daq", output, as_output, per_output),
+    ]
+    if ohms:
+        terms.append(term("resistor", ohms, lambda q: q.to("ohm"), output / ohms * per_output))
+    if volts:
+        terms.append(term("excitation", volts, lambda q: q.to("V"), output / volts * per_output))
+    if unit.has_temperature:
+        step = 1e-3 * float(np.ptp(temperatures))
+        warmer = surface.output(stimuli, temperatures + step)
+        per_degree = float(np.abs((warmer - outputs) / step / slopes).max())
+        degrees = float(np.abs(temperatures).max())
+        terms += [
+            term(key, degrees, lambda q: q.value * UNITS[q.unit].scale, per_degree)
+            for key in ("probe", "gradient")
+        ]
+    return terms
+
+
+def _basis(figure: Accuracy) -> str:
+    parts = [f"{figure.of_reading:g} % of reading"] if figure.of_reading is not None else []
+    parts += [str(figure.fixed)] if figure.fixed else []
+    shape = f"k = {figure.k:g}" if figure.k else "limits, rectangular"
+    return f"Bench file: ± {' + '.join(parts)} ({shape})."

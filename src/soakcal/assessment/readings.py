@@ -1,0 +1,89 @@
+"""Sort a unit's points into the groups that the figures compare."""
+
+from functools import cached_property
+
+import numpy as np
+
+from soakcal.calibration.results import UnitCalibration
+from soakcal.core.arrays import Bools, Floats, Ints
+from soakcal.core.points import Points
+
+_LEVEL_GAPS = (0.015, 0.003)
+"""Shares of span that may part two stimulus levels, the likeliest first."""
+_SAME_TEMPERATURE = 0.03
+"""Points within this share of the tested swing are at one temperature."""
+
+
+class Readings:
+    """Points in the order measured. `level` numbers their stimuli from the lowest up."""
+
+    def __init__(self, unit: UnitCalibration, points: Points) -> None:
+        low, high = unit.region.stimulus_range
+        self.points = points
+        self.load = (points.stimulus - low) / unit.span
+        self.temperature = unit.temperatures_of(points)
+        self.soak = np.zeros(len(points), np.int64) if points.soak is None else points.soak
+        self.level = _levels((points.stimulus - low) / (high - low))
+        self._near = _SAME_TEMPERATURE * float(np.ptp(unit.region.temperature_range))
+        away = np.abs(self.temperature - unit.surface.reference_temperature)
+        self.at_reference = self.at(float(self.temperature[away.argmin()]))
+        """The points at the tested temperature that is nearest to the reference temperature."""
+
+    def at(self, temperature: float) -> Bools:
+        return np.abs(self.temperature - temperature) <= self._near
+
+    def means(self, values: Floats, rows: Bools) -> Floats:
+        """Per level, over these rows. NaN where they have none."""
+        size = int(self.level.max()) + 1
+        if not size:
+            return np.full(1, np.nan)
+        count = np.bincount(self.level[rows], minlength=size)
+        total = np.bincount(self.level[rows], values[rows], size)
+        return np.divide(total, count, out=np.full(size, np.nan), where=count > 0)
+
+    @cached_property
+    def traverses(self) -> Ints:
+        """+1 or -1 for the rising and falling points of traverses, and 0 for the others."""
+        points = self.points
+        if points.direction is not None and points.cycle is not None:
+            return np.where(points.cycle > 0, points.direction, 0)
+        found = np.zeros(len(points), np.int64)
+        if points.soak is not None or points.temperature is None:
+            for soak in np.unique(self.soak[self.at_reference]):
+                rows = np.flatnonzero(self.soak == soak)
+                found[rows] = _directions(self.level[rows])
+        return found
+
+    @cached_property
+    def repeats(self) -> list[Ints]:
+        """Groups of reference-temperature rows that share a traverse's soak, level and direction."""
+        groups: dict[tuple[int, int, int], list[int]] = {}
+        for row in np.flatnonzero(self.at_reference & (self.traverses != 0)).tolist():
+            key = (self.soak[row], self.level[row], self.traverses[row])
+            groups.setdefault(key, []).append(row)
+        return [np.array(rows) for rows in groups.values() if len(rows) > 1]
+
+
+def _levels(load: Floats) -> Ints:
+    """All -1 for a stimulus that swept and never held still."""
+    order = np.argsort(load)
+    ascending = load[order]
+    levels = np.full(len(load), -1)
+    for gap in _LEVEL_GAPS:
+        parted = np.diff(ascending, prepend=-np.inf) > gap
+        starts = np.flatnonzero(parted)
+        if np.max(np.maximum.reduceat(ascending, starts) - ascending[starts]) <= 3 * gap:
+            levels[order] = np.cumsum(parted) - 1
+            break
+    return levels
+
+
+def _directions(levels: Ints) -> Ints:
+    """A file does not name its traverses. They are the soaks that turn round only at the ends."""
+    moves = np.sign(np.diff(levels))
+    moved = np.flatnonzero(moves)
+    turns = levels[moved[1:][np.diff(moves[moved]) != 0]]
+    directions = np.zeros(len(levels), np.int64)
+    if len(turns) and np.isin(turns, (levels.min(), levels.max())).all():
+        directions[1:] = moves
+    return directions
