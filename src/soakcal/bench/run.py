@@ -32,7 +32,11 @@ def perform(
 ) -> History:
     """Run or resume the schedule into the folder's journal, and leave the bench safe."""
     earlier = read_history(folder) if (folder / FILE_NAME).exists() else None
-    resume_at = (earlier.events, earlier.elapsed_s) if earlier else (0, 0.0)
+    resume_at = (
+        (earlier.events, earlier.elapsed_s, (folder / FILE_NAME).stat().st_size)
+        if earlier
+        else (0, 0.0, 0)
+    )
     with closing(Journal(folder, rig.clock, *resume_at)) as journal:
         history = earlier or History.begin(
             journal.append(

@@ -1,67 +1,170 @@
-"""Append events to JSON Lines, and read them back."""
+"""Append events to JSON Lines, and read them back. docs/file-formats.md describes the format."""
 
-import json
-import math
 import os
+import shutil
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json, to_json
+
 from soakcal.core.clock import Clock
-from soakcal.core.errors import InputError
+from soakcal.core.errors import BenchError, InputError
 
 FILE_NAME = "journal.jsonl"
 FORMAT = 1
+_OPENING = b'{"seq":'
+_CHECKSUM = b',"crc":"'
+_CHECKSUM_BYTES = len(_CHECKSUM + b'00000000"}')
+_RESERVE_BYTES = 20 * 2**20
 
 Event = dict[str, Any]
+
+
+class JournalError(BenchError):
+    """The journal cannot take another event. All the earlier ones are intact."""
+
+
+class Reader:
+    """Reads a journal that may still be growing, and never holds it open."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / FILE_NAME
+        self.events = 0
+        self.size = 0
+        """The bytes of the events read so far. What lies beyond is new, or torn."""
+
+    def read(self) -> Iterator[Event]:
+        """The events written since the last call."""
+        try:
+            with self.path.open("rb") as file:
+                file.seek(self.size)
+                for line in file:
+                    if _torn(line) and not (line.endswith(b"\n") and file.peek(1)):
+                        return
+                    event = self._parse(line)
+                    self.events += 1
+                    self.size += len(line)
+                    yield event
+        except FileNotFoundError:
+            return
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot be read: {error.strerror}") from error
+
+    def damaged(self, line: int, cause: str) -> InputError:
+        return InputError(
+            f"{self.path}, line {line}: the journal is damaged here: {cause}. Restore it from a "
+            "backup, or keep a copy and delete this line and all after it."
+        )
+
+    def _parse(self, line: bytes) -> Event:
+        number, text = self.events + 1, line.rstrip().removeprefix(b"\xef\xbb\xbf")
+        try:
+            event: Event = from_json(text)
+            sequence, _, _ = event["seq"], event["event"], event["t"]
+            newer = number == 1 and event["format"] > FORMAT
+        except (ValueError, LookupError, TypeError):
+            raise self.damaged(number, "this is not an event") from None
+        if newer:
+            raise InputError(f"{self.path} has format {event['format']}. Upgrade soakcal.")
+        body, ending = text[:-_CHECKSUM_BYTES], text[-_CHECKSUM_BYTES:]
+        if ending.startswith(_CHECKSUM) and ending != _ending(body):
+            raise self.damaged(number, "its checksum is wrong")
+        if sequence != self.events:
+            raise self.damaged(number, "a line is missing or repeated")
+        event.pop("crc", None)
+        return event
 
 
 class Journal:
     """The one writer. `t` counts seconds of the run, and carries on across resumes."""
 
-    def __init__(self, folder: Path, clock: Clock, events: int = 0, elapsed_s: float = 0.0) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self._file = (folder / FILE_NAME).open("ab", buffering=0)
+    def __init__(
+        self, folder: Path, clock: Clock, events: int = 0, elapsed_s: float = 0.0, size: int = 0
+    ) -> None:
+        """Carry on after the first `events` events, which fill `size` bytes."""
+        self._path = folder / FILE_NAME
         self._clock = clock
         self._sequence = events
+        self._size = size
         self._origin = clock.now() - elapsed_s
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._file = self._path.open("ab", buffering=0)
+        except OSError as error:
+            raise InputError(f"{self._path}: cannot be written: {error.strerror}") from error
+        self._ragged = True
+        _sync_folder(folder)
 
     def append(self, kind: str, *, sync: bool = True, **fields: Any) -> Event:
-        event = {
+        """Returns the event as a reader will see it, with NaN as null."""
+        stamps = {
             "seq": self._sequence,
             "event": kind,
             "t": round(self._clock.now() - self._origin, 3),
             "utc": self._clock.utc().isoformat(timespec="milliseconds"),
-            **_without_nan(fields),
         }
-        self._file.write(json.dumps(event, separators=(",", ":")).encode() + b"\n")
-        if sync:
-            os.fsync(self._file.fileno())
+        text = to_json(stamps | fields, inf_nan_mode="null", fallback=_plain)
+        try:
+            self._write(text[:-1] + _ending(text[:-1]) + b"\n", sync)
+        except OSError as error:
+            raise JournalError(f"{self._path} cannot be written: {error.strerror}") from error
         self._sequence += 1
+        event: Event = from_json(text)
         return event
 
+    def check_space(self) -> None:
+        """Stop while there is still room to record the stop."""
+        with suppress(OSError):
+            if (free := shutil.disk_usage(self._path.parent).free) < _RESERVE_BYTES:
+                raise JournalError(
+                    f"the disk of {self._path.parent} is nearly full: {free / 2**20:.0f} MiB left"
+                )
+
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):
+            self._file.close()
+
+    def _write(self, line: bytes, sync: bool) -> None:
+        if self._ragged:
+            self._file.truncate(self._size)
+        self._ragged = True
+        written = 0
+        while written < len(line):
+            written += self._file.write(line[written:])
+        if sync:
+            os.fsync(self._file.fileno())
+        self._size += written
+        self._ragged = False
 
 
 def read_events(folder: Path) -> Iterator[Event]:
-    path = folder / FILE_NAME
-    with path.open("rb") as file:
-        for number, line in enumerate(file, start=1):
-            if not line.endswith(b"\n"):
-                return
-            try:
-                yield json.loads(line)
-            except ValueError:
-                raise InputError(f"{path}, line {number}: the journal is damaged here") from None
+    return Reader(folder).read()
 
 
-def _without_nan(value: Any) -> Any:
-    """JSON has no NaN: a missing reading is null."""
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, dict):
-        return {key: _without_nan(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_without_nan(item) for item in value]
-    return value
+def _ending(body: bytes) -> bytes:
+    return b'%s%08x"}' % (_CHECKSUM, zlib.crc32(body))
+
+
+def _torn(line: bytes) -> bool:
+    """A write cut short. After a power cut, blocks that never reached the disk read as zeros."""
+    return b"\0\0" in line or (
+        not line.endswith(b"\n") and _OPENING.startswith(line[: len(_OPENING)].rstrip(b"\0"))
+    )
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays."""
+    return value.tolist()
+
+
+def _sync_folder(folder: Path) -> None:
+    """Make the file's name survive a power cut. Windows has no need of this, and refuses it."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
