@@ -1,15 +1,44 @@
 """`report.html`: one file that works offline."""
 
+import hashlib
 from pathlib import Path
-
-import jinja2
 
 from soakcal.assessment import Assessment
 from soakcal.calibration.results import Calibration
+from soakcal.report.lot_page import LotPage
+from soakcal.report.pages import render
+from soakcal.report.run_record import read_record
+from soakcal.report.unit_page import UnitPage, unused
+from soakcal.report.unlike import FEWEST, unlike_the_rest
 
 
 def render_report(calibration: Calibration, assessment: Assessment, run: Path | None) -> str:
     """`run` is the folder with the journal, where there is one."""
-    templates = jinja2.Environment(loader=jinja2.PackageLoader("soakcal.report"), autoescape=True)
-    units = list(zip(calibration.units, assessment.units, strict=True))
-    return templates.get_template("report.html.j2").render(calibration=calibration, units=units)
+    unlike = unlike_the_rest(calibration.units)
+    pages = [
+        UnitPage(number, unit, judged, unlike.get(unit.serial, []))
+        for number, (unit, judged) in enumerate(
+            zip(calibration.units, assessment.units, strict=True), start=1
+        )
+    ]
+    return render(
+        "report.html.j2",
+        calibration=calibration,
+        assessment=assessment,
+        identity=_identity(pages),
+        lot=LotPage(pages, len(calibration.unfitted)),
+        run=run and read_record(run),
+        verifications=[read_record(run / each.folder) for each in assessment.verifications if run],
+        fewest=FEWEST,
+        unused=unused,
+    )
+
+
+def _identity(pages: list[UnitPage]) -> str:
+    """It changes when any unit's points, equation or verdict do, so a reissue can be told."""
+    facts = [
+        (p.unit.serial, p.unit.identity, [term.digits for term in p.terms], p.judged.verdict)
+        for p in pages
+    ]
+    digest = hashlib.sha256(repr(facts).encode()).hexdigest().upper()
+    return "-".join(digest[start : start + 4] for start in (0, 4, 8))

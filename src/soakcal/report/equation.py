@@ -1,0 +1,69 @@
+"""A unit's fitted equation, written so that a reader can compute with it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from soakcal.calibration.results import UnitCalibration
+from soakcal.calibration.surface import Power, term_name
+from soakcal.core.estimate import Estimate
+from soakcal.core.units import symbol
+
+_REPRODUCES = 1e-6
+"""The share of the output's span within which the printed equation follows the fit."""
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+@dataclass(frozen=True)
+class Term:
+    factors: str
+    """Such as `S²·T`; empty for the constant."""
+    sign: str
+    digits: str
+    estimate: Estimate
+    unit: str
+
+
+def terms_of(unit: UnitCalibration) -> list[Term]:
+    figures = _figures_needed(unit)
+    return [
+        Term(
+            "·".join(_raised(*each) for each in zip("ST", power, strict=True) if each[1]),
+            "−" if coefficient < 0 else "+",
+            f"{abs(coefficient):.{figures}g}",
+            unit.terms[term_name(power)],
+            _unit_of(unit, power),
+        )
+        for power, coefficient in zip(unit.surface.powers, unit.surface.coefficients, strict=True)
+    ]
+
+
+def _figures_needed(unit: UnitCalibration) -> int:
+    """Far from zero, terms cancel one another, so the size of a term does not tell."""
+    surface = unit.surface
+    stimulus = np.abs(unit.region.stimulus_range).max()
+    temperature = np.abs(np.subtract(unit.region.temperature_range, surface.reference_temperature))
+    largest = np.array([stimulus**i * temperature.max() ** j for i, j in surface.powers])
+    allowed = _REPRODUCES * abs(unit.sensitivity.estimate) * np.ptp(unit.region.stimulus_range)
+    for figures in range(7, 17):
+        printed = np.array([float(f"{each:.{figures}g}") for each in surface.coefficients])
+        if np.abs(printed - surface.coefficients) @ largest <= allowed:
+            return figures
+    return 17
+
+
+def _unit_of(unit: UnitCalibration, power: Power) -> str:
+    spec = unit.spec
+    below = [
+        (symbol(name), exponent)
+        for name, exponent in zip((spec.stimulus_unit, spec.temperature_unit), power, strict=True)
+        if exponent
+    ]
+    if not spec.output_unit or not all(name for name, _ in below):
+        return ""
+    divisor = "·".join(_raised(*each) for each in below)
+    return symbol(spec.output_unit) + (f" per {divisor}" if below else "")
+
+
+def _raised(base: str, exponent: int) -> str:
+    return base if exponent == 1 else base + str(exponent).translate(_RAISED)

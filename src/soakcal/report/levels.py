@@ -1,0 +1,55 @@
+"""Sort measured values into the levels at which they were meant to be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from soakcal.core.arrays import Floats, Ints
+from soakcal.core.points import Points
+from soakcal.report.numbers import measured, plain
+from soakcal.report.svg import Key
+
+_GAP = 0.025
+_WIDEST = 0.1
+"""Shares of the swing: what parts two levels, and how wide one may be."""
+_MOST_LEVELS = 14
+_COLOURS = {1: "1", 2: "15", 3: "135", 4: "1245", 5: "12345", 6: "123456"}
+"""Cold to hot, from the seven Okabe-Ito colours c0 to c6 in the style sheet."""
+_SHAPES = ("wedge", "square", "circle", "diamond", "triangle")
+
+
+@dataclass(frozen=True)
+class Group:
+    key: Key
+    rows: Ints
+
+
+def levels(values: Floats) -> tuple[list[Ints], bool]:
+    """The rows at each level, ascending. A sweep has no levels: it is cut into bands, and the
+    flag says so."""
+    order = np.argsort(values, kind="stable")
+    ordered = values[order]
+    swing = ordered[-1] - ordered[0]
+    cuts = np.flatnonzero(np.diff(ordered) > _GAP * swing) + 1
+    widths = ordered[np.append(cuts, len(order)) - 1] - ordered[np.append(0, cuts)]
+    swept = len(cuts) >= _MOST_LEVELS or bool(widths.max() > _WIDEST * swing)
+    if swept:
+        cuts = np.searchsorted(ordered, ordered[0] + swing * np.arange(1, 7) / 7)
+    return [rows for rows in np.split(order, cuts) if len(rows)], swept
+
+
+def by_temperature(points: Points) -> list[Group]:
+    if points.temperature is None:
+        return [Group(Key("All points", "c1", "circle"), np.arange(len(points)))]
+    found, swept = levels(points.temperature)
+    count = len(found)
+    colours = _COLOURS.get(count) or [str(round(6 * i / (count - 1))) for i in range(count)]
+    style = ".0f" if np.ptp(points.temperature) > 500 else ".1f"
+    groups = []
+    for i, rows in enumerate(found):
+        values = points.temperature[rows]
+        ends = (values.min(), values.max()) if swept else (values.mean(),)
+        label = " to ".join(plain(end, style) for end in ends)
+        key = Key(measured(label, points.unit.temperature_unit), f"c{colours[i]}", _SHAPES[i % 5])
+        groups.append(Group(key, rows))
+    return groups

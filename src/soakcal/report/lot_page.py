@@ -1,0 +1,131 @@
+"""What the report's opening shows of the whole lot."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from markupsafe import Markup
+
+from soakcal.report.numbers import labelled
+from soakcal.report.svg import Key, Plot, legend
+from soakcal.report.unit_page import UnitPage
+from soakcal.report.unit_plots import ERROR, TOLERANCE, ZERO
+
+_BEFORE = Key("As found", "c4", "triangle")
+_AFTER = Key("As left", "c1", "circle")
+_UNCERTAINTY = Key("As left, plus its expanded uncertainty", "c1")
+_MOST_NAMED = 10
+
+
+@dataclass(frozen=True)
+class LotPage:
+    pages: Sequence[UnitPage]
+    unfitted: int
+
+    @property
+    def total(self) -> int:
+        return len(self.pages) + self.unfitted
+
+    @property
+    def outcomes(self) -> Counter[str]:
+        return Counter(page.judged.verdict.outcome for page in self.pages)
+
+    @property
+    def yield_percent(self) -> float | None:
+        """A unit that could not be fitted counts against it. None where no unit was judged."""
+        judged = self.outcomes["pass"] + self.outcomes["fail"]
+        return 100 * self.outcomes["pass"] / (judged + self.unfitted) if judged else None
+
+    @property
+    def verified(self) -> int:
+        return sum(page.judged.verification is not None for page in self.pages)
+
+    @property
+    def tolerances(self) -> list[float]:
+        return sorted({page.unit.spec.tolerance_percent or 0 for page in self.pages} - {0})
+
+    @property
+    def has_budgets(self) -> bool:
+        return any(page.judged.budget for page in self.pages)
+
+    def shared(self, what: str) -> str | None:
+        """The unit of measure of `stimulus`, `output` or `temperature`, unless units differ."""
+        names = {getattr(page.unit.spec, f"{what}_unit") for page in self.pages}
+        return names.pop() if len(names) == 1 else None
+
+    def warnings(self) -> list[tuple[str, str]]:
+        """Who each is about, and what it says. One that several units share is said once."""
+        return self._merged(
+            (page.unit.serial, text) for page in self.pages for text in _warnings(page)
+        )
+
+    def rules(self) -> list[tuple[str, str]]:
+        verdicts = ((page.unit.serial, page.judged.verdict) for page in self.pages)
+        return self._merged((s, v.rule) for s, v in verdicts if v.outcome != "not judged")
+
+    def _merged(self, texts: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+        serials = defaultdict(list)
+        for serial, text in texts:
+            serials[text].append(serial)
+        return [(self._who(names), text) for text, names in serials.items()]
+
+    def _who(self, serials: list[str]) -> str:
+        if len(serials) == 1:
+            return f"Unit {serials[0]}"
+        if len(serials) == len(self.pages):
+            return "All calibrated units" if self.unfitted else "All units"
+        more = len(serials) - _MOST_NAMED
+        return f"Units {', '.join(serials[:_MOST_NAMED])}" + (f" and {more} more" * (more > 0))
+
+    def plots(self) -> list[Plot]:
+        return [self._all_points(), self._worst_per_unit()]
+
+    def legend(self) -> Markup:
+        return legend(
+            _BEFORE,
+            _AFTER,
+            _UNCERTAINTY if self.has_budgets else None,
+            TOLERANCE if self.tolerances else None,
+        )
+
+    def _all_points(self) -> Plot:
+        thermal = all(page.unit.has_temperature for page in self.pages)
+        what = "temperature" if thermal else "stimulus"
+        label = labelled(what.capitalize(), self.shared(what) or "")
+        plot = Plot("Every point, before and after compensation", label, ERROR)
+        plot.levels([0], ZERO)
+        plot.levels([sign * each for each in self.tolerances for sign in (-1, 1)], TOLERANCE)
+        judged = [page.judged for page in self.pages]
+        sets = [errors for each in judged for errors in (each.fitted, each.verification) if errors]
+        x = np.concatenate([getattr(errors.points, what) for errors in sets])
+        plot.marks(x, np.concatenate([errors.as_found for errors in sets]), _BEFORE)
+        plot.marks(x, np.concatenate([errors.as_left for errors in sets]), _AFTER)
+        return plot
+
+    def _worst_per_unit(self) -> Plot:
+        serials = [page.unit.serial for page in self.pages]
+        fit = len(serials) * (max(map(len, serials)) + 1) <= 54
+        label = "Unit" if fit else "Unit, by its number in the table"
+        plot = Plot("Worst error as left", label, ERROR, x_names=serials if fit else ())
+        plot.levels([0], ZERO)
+        plot.levels(self.tolerances, TOLERANCE)
+        whiskers = [
+            (page.number, page.judged.worst_after + share * page.judged.budget.expanded_percent)
+            for page in self.pages
+            if page.judged.budget
+            for share in (0, 1, np.nan)
+        ]
+        plot.line(*np.reshape(whiskers, (-1, 2)).T, _UNCERTAINTY)
+        worst = [page.judged.worst_after for page in self.pages]
+        plot.marks([page.number for page in self.pages], worst, _AFTER)
+        return plot
+
+
+def _warnings(page: UnitPage) -> list[str]:
+    warnings = list(page.unit.warnings)
+    if missing := page.judged.verdict.leaves_out:
+        warnings.append(
+            f"The verdict leaves out uncertainties that were not given: {', '.join(missing)}."
+        )
+    return warnings

@@ -1,0 +1,43 @@
+"""Fill in the templates. Every value is escaped, so users' text stays text."""
+
+from functools import cache
+
+import jinja2
+
+from soakcal.core.units import format_duration, symbol
+from soakcal.core.version import __version__
+from soakcal.report import numbers
+
+
+def render(template: str, **values: object) -> str:
+    return _templates().get_template(template).render(version=__version__, **values)
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) or not text else ".")
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("soakcal.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(
+        duration=format_duration,
+        estimate=numbers.estimate,
+        interval=numbers.interval,
+        labelled=numbers.labelled,
+        measured=numbers.measured,
+        plain=numbers.plain,
+        rounded=numbers.rounded,
+        sentence=sentence,
+        significant=numbers.significant,
+        stamp=numbers.stamp,
+        standard_error=numbers.standard_error,
+        symbol=symbol,
+    )
+    return templates

@@ -1,0 +1,108 @@
+"""What the report shows of one unit."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from markupsafe import Markup
+
+from soakcal.assessment import UnitAssessment
+from soakcal.assessment.results import Errors
+from soakcal.calibration.results import UnitCalibration
+from soakcal.core.estimate import Estimate
+from soakcal.core.points import OK, Points
+from soakcal.core.units import symbol
+from soakcal.report import unit_plots
+from soakcal.report.equation import Term, terms_of
+from soakcal.report.levels import Group, by_temperature
+from soakcal.report.numbers import per, rounded, significant
+from soakcal.report.svg import Plot, legend
+
+
+@dataclass(frozen=True)
+class Worst:
+    """The largest errors at one temperature, with their signs."""
+
+    temperature: str
+    points: int
+    as_found: float
+    as_left: float
+
+
+@dataclass(frozen=True)
+class UnitPage:
+    number: int
+    unit: UnitCalibration
+    judged: UnitAssessment
+    unlike: list[str]
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        return by_temperature(self.judged.fitted.points)
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        return terms_of(self.unit)
+
+    @property
+    def stimulus_style(self) -> str:
+        """A format that shows the stimulus to a thousandth of its span or better."""
+        return f".{max(3 - math.floor(math.log10(self.unit.span)), 0)}f"
+
+    def percent(self, value: float | None) -> str:
+        """An error in percent of span, rounded to the unit's uncertainty."""
+        if self.judged.budget:
+            return rounded(value, self.judged.budget.expanded_percent)
+        return significant(value)
+
+    def error_plots(self) -> list[Plot]:
+        return unit_plots.error_plots(self.unit, self.judged, self.groups)
+
+    def small_plots(self) -> list[Plot]:
+        plots = unit_plots.residual_plots(self.unit, self.judged.fitted.points, self.groups)
+        region = unit_plots.region_plot(self.unit, self.judged, self.groups)
+        return [*plots, region] if region else plots
+
+    def legend(self) -> Markup:
+        return legend(
+            *(group.key for group in self.groups if self.unit.has_temperature),
+            unit_plots.VERIFIED if self.judged.verification else None,
+            unit_plots.TOLERANCE if self.unit.spec.tolerance_percent else None,
+            unit_plots.ACCEPTANCE if unit_plots.guard_banded(self.unit, self.judged) else None,
+        )
+
+    def worst(self, errors: Errors) -> list[Worst]:
+        def largest(values: np.ndarray) -> float:
+            return float(values[np.abs(values).argmax()])
+
+        return [
+            Worst(
+                group.key.label,
+                len(group.rows),
+                largest(errors.as_found[group.rows]),
+                largest(errors.as_left[group.rows]),
+            )
+            for group in by_temperature(errors.points)
+        ]
+
+    def estimates(self) -> list[tuple[str, Estimate, str]]:
+        """Name, value and unit of each characteristic that the fit gives."""
+        unit, spec = self.unit, self.unit.spec
+        output, degree = spec.output_unit, symbol(spec.temperature_unit) or "degree"
+        slope = per(output, spec.stimulus_unit) if output and spec.stimulus_unit else ""
+        rows = [
+            ("Zero", unit.zero, symbol(output)),
+            ("Sensitivity", unit.sensitivity, slope),
+            ("Zero TC", unit.zero_tc_percent, f"% of span per {degree}"),
+            ("Span TC", unit.span_tc_percent, f"% per {degree}"),
+            ("Zero drift", unit.zero_drift, f"{symbol(output)} per day"),
+            ("Sensitivity drift", unit.span_drift, f"{slope} per day"),
+        ]
+        return [(name, value, measure) for name, value, measure in rows if value]
+
+
+def unused(points: Points) -> Counter[str]:
+    """How many points the fit left out, by reason."""
+    return Counter(points.status[points.status != OK].tolist())

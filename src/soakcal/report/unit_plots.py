@@ -1,0 +1,97 @@
+"""The plots on a unit's page."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from soakcal.assessment import UnitAssessment
+from soakcal.calibration.results import UnitCalibration
+from soakcal.core.arrays import Floats
+from soakcal.core.points import Points
+from soakcal.report.levels import Group, levels
+from soakcal.report.numbers import labelled
+from soakcal.report.svg import Key, Plot
+
+ERROR = "Error, % of span"
+TOLERANCE = Key("Tolerance", "tolerance")
+ACCEPTANCE = Key("Acceptance limit", "acceptance")
+VERIFIED = Key("Verification point", "verified", "cross")
+ZERO = Key("", "zero")
+
+
+def error_plots(
+    unit: UnitCalibration, judged: UnitAssessment, groups: Sequence[Group]
+) -> list[Plot]:
+    fitted, verified = judged.fitted, judged.verification
+    stimulus = labelled("Stimulus", unit.spec.stimulus_unit)
+    found = Plot("As found", stimulus, ERROR)
+    left = Plot("As left, verified" if verified else "As left, predicted", stimulus, ERROR)
+    for plot, errors in ((found, fitted.as_found), (left, fitted.as_left)):
+        plot.levels([0], ZERO)
+        if tolerance := unit.spec.tolerance_percent:
+            plot.levels([-tolerance, tolerance], TOLERANCE)
+        _curves(plot, fitted.points.stimulus, errors, groups)
+    if limit := guard_banded(unit, judged):
+        left.levels([-limit, limit], ACCEPTANCE)
+    if verified:
+        left.marks(verified.points.stimulus, verified.as_left, VERIFIED)
+    return [found, left]
+
+
+def guard_banded(unit: UnitCalibration, judged: UnitAssessment) -> float | None:
+    """The acceptance limit, where there is one inside the tolerance."""
+    limit = judged.verdict.acceptance_percent
+    return limit if limit and 0 < limit < (unit.spec.tolerance_percent or 0) else None
+
+
+def _curves(plot: Plot, stimulus: Floats, errors: Floats, groups: Sequence[Group]) -> None:
+    """Each point, and a line through the mean at each stimulus."""
+    for group in groups:
+        x, y = stimulus[group.rows], errors[group.rows]
+        plot.line(*np.array([(x[at].mean(), y[at].mean()) for at in levels(x)[0]]).T, group.key)
+        plot.marks(x, y, group.key)
+
+
+def residual_plots(unit: UnitCalibration, points: Points, groups: Sequence[Group]) -> list[Plot]:
+    spec = unit.spec
+    fitted = unit.surface.output(points.stimulus, unit.temperatures_of(points))
+    against = {
+        "fitted value": (labelled("Fitted output", spec.output_unit), fitted),
+        "stimulus": (labelled("Stimulus", spec.stimulus_unit), points.stimulus),
+        "temperature": (labelled("Temperature", spec.temperature_unit), points.temperature),
+        "run order": _run_order(points),
+    }
+    residuals, plots = points.output - fitted, []
+    for name, (label, x) in against.items():
+        if x is not None:
+            title = f"Residuals against {name}"
+            plot = Plot(title, label, labelled("Residual", spec.output_unit), 232, 138)
+            plot.levels([0], ZERO)
+            for group in groups:
+                plot.marks(x[group.rows], residuals[group.rows], group.key)
+            plots.append(plot)
+    return plots
+
+
+def _run_order(points: Points) -> tuple[str, Floats]:
+    if points.time_s is None:
+        return "Point, in the order given", np.arange(1.0, len(points) + 1)
+    return "Point, in the order measured", points.time_s.argsort(kind="stable").argsort() + 1.0
+
+
+def region_plot(
+    unit: UnitCalibration, judged: UnitAssessment, groups: Sequence[Group]
+) -> Plot | None:
+    points, region, spec = judged.fitted.points, unit.region, unit.spec
+    if points.temperature is None:
+        return None
+    axes = labelled("Temperature", spec.temperature_unit), labelled("Stimulus", spec.stimulus_unit)
+    plot = Plot("Tested region", *axes, 232, 138)
+    around = region.temperatures + region.temperatures[::-1], region.low + region.high[::-1]
+    plot.area(*around, Key("", "region"))
+    for group in groups:
+        plot.marks(points.temperature[group.rows], points.stimulus[group.rows], group.key)
+    if judged.verification:
+        fresh = judged.verification.points
+        plot.marks(unit.temperatures_of(fresh), fresh.stimulus, VERIFIED)
+    return plot
