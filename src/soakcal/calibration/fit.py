@@ -60,6 +60,7 @@ def calibrate(lot: Lot, model: str | None = None) -> Calibration:
         lot.simulated,
         lot.notes,
         lot.campaign,
+        model,
         lot.logs,
         lot.columns,
     )

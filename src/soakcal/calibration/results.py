@@ -180,6 +180,8 @@ class Calibration:
     simulated: bool
     notes: tuple[str, ...]
     campaign: dict[str, Any] | None
+    model: str | None = None
+    """The user's own model, where the terms were not chosen from the data."""
     logs: tuple[LogUse, ...] = ()
     columns: dict[str, str] = field(default_factory=dict)
 

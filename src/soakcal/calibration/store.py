@@ -29,6 +29,7 @@ def to_json(calibration: Calibration) -> dict[str, Any]:
         "sources": calibration.sources,
         "notes": calibration.notes,
         "campaign": calibration.campaign,
+        "model": calibration.model,
         "columns": calibration.columns,
         "logs": [vars(log) for log in calibration.logs],
         "units": [_unit_to_json(unit) for unit in calibration.units],
@@ -48,6 +49,7 @@ def from_json(data: dict[str, Any]) -> Calibration:
         data["simulated"],
         tuple(data["notes"]),
         data["campaign"],
+        data["model"],
         tuple(LogUse(**log) for log in data["logs"]),
         data["columns"],
     )

@@ -29,7 +29,7 @@ def table_of_frame(frame: Any, wanted: Mapping[str, Kind], options: ReadOptions)
     columns, units = {}, {}
     for name, position in names.positions(header, wanted, _NAME).items():
         source, kind = frame[keys[position]], wanted[name]
-        values = np.asarray(source)
+        values = np.atleast_1d(np.asarray(source))
         if values.ndim != 1:
             raise InputError(f"column '{name}' must be a flat list or array")
         if np.ma.isMaskedArray(source):

@@ -152,7 +152,7 @@ class _Judge:
         )
 
     def _titled(self, row: Row, surely: bool) -> bool:
-        """Whether a word stands where the data have a value. In a wanted column, it may be damage."""
+        """Whether a word leads the row. In a wanted column, that may be a corrupt cell instead."""
         if not row or not self._leads_with_values or (surely and 0 in self._anchors):
             return False
         return _is_word(row[0])
@@ -187,7 +187,7 @@ def _refuse_shifted_rows(block: Block) -> None:
         else:
             continue
         raise InputError(
-            f"{block.grid.name}, row {number}: {len(row)} cells under {width} column names. {remedy}"
+            f"{block.grid.name}, row {number}: {len(row)} cells under {width} names. {remedy}"
         )
 
 

@@ -41,6 +41,8 @@ class World:
         self.units = Transducers(planted, bridges, self.random("units"))
         self.stimulus = Stimulus(rest=0.0)
         self._noise = self.random("unit noise")
+        self.shunted_slot = -1
+        """The slot whose gauge has the shunt resistor across it."""
         self._stuck: dict[int, float] = {}
         self.coldest_unit_c = self.hottest_unit_c = self.air.mean_c
         self.coldest_air_c = self.hottest_air_c = self.air.mean_c
