@@ -6,11 +6,13 @@ from soakcal.api import PathName
 from soakcal.config import Campaign, load_campaign
 from soakcal.core.schedule import Schedule
 from soakcal.scheduler import make_schedule
+from soakcal.scheduler.preview import Plan, preview
 
 
-def plan(campaign: PathName, seed: int | None = None) -> Schedule:
-    """The run order and its timing. Touches no instrument."""
-    return schedule_for(load_campaign(campaign), seed)
+def plan(campaign: PathName, seed: int | None = None) -> Plan:
+    """The run order, its timing, and what the design can deliver. Touches no instrument."""
+    resolved = load_campaign(campaign)
+    return preview(resolved, schedule_for(resolved, seed))
 
 
 def schedule_for(campaign: Campaign, seed: int | None) -> Schedule:

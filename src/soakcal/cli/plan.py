@@ -1,9 +1,23 @@
+from datetime import timedelta
+from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from soakcal.cli import options
-from soakcal.cli.output import print_json, print_table
+from soakcal.cli.output import print_json, print_notes, print_table
+
+if TYPE_CHECKING:
+    from soakcal.core.schedule import Soak
+    from soakcal.scheduler.design import Design
+
+_FIGURES = {
+    "zero": "Zero",
+    "sensitivity": "Sensitivity",
+    "zero_tc": "Zero TC",
+    "span_tc": "Span TC",
+}
 
 
 @click.command("plan")
@@ -13,19 +27,51 @@ from soakcal.cli.output import print_json, print_table
 def command(campaign: Path, seed: int | None, as_json: bool) -> None:
     """Show the run order, its duration and the design's quality."""
     from soakcal.api.plan import plan
+    from soakcal.core.clock import RealClock
     from soakcal.core.units import format_duration
 
-    schedule = plan(campaign, seed)
+    planned = plan(campaign, seed)
     if as_json:
-        print_json(schedule.to_json())
+        print_json(planned.to_json())
         return
-    rows = [
+    print_table(
+        ["Soak", "°C", "Measuring starts", f"Stimuli, {planned.stimulus_unit}"],
         [
-            f"{soak.temperature_c:g}",
-            format_duration(soak.start_s),
-            " ".join(f"{s.stimulus:g}" for s in soak.steps),
-        ]
-        for soak in schedule.soaks
-    ]
-    print_table(["°C", "Measuring starts", "Stimuli"], rows)
-    click.echo(f"Seed {schedule.seed}, about {format_duration(schedule.duration_s)}")
+            [str(number), f"{soak.temperature_c:g}", format_duration(soak.start_s), _stimuli(soak)]
+            for number, soak in enumerate(planned.soaks, start=1)
+        ],
+    )
+    finish = (RealClock().utc() + timedelta(seconds=planned.duration_s)).astimezone()
+    click.echo(
+        f"\nSeed {planned.seed}: {planned.points_planned} points in about "
+        f"{format_duration(planned.duration_s)}. Started now, it would finish {finish:%a %H:%M}.\n"
+    )
+    _print_design(planned.design)
+    print_notes("Note", planned.notes)
+    print_notes("Warning", planned.design.warnings)
+
+
+def _stimuli(soak: "Soak") -> str:
+    parts = []
+    for traverse, group in groupby(soak.steps, lambda step: step.cycle > 0):
+        steps = list(group)
+        once = " ".join(f"{step.stimulus:g}" for step in steps if step.cycle <= 1)
+        parts.append(f"{steps[-1].cycle} x ({once})" if traverse else once)
+    return ", ".join(parts)
+
+
+def _print_design(design: "Design") -> None:
+    click.echo(
+        f"Correlation with time: temperature {design.time_correlation:.2f}, "
+        f"its square {design.curvature_correlation:.2f}\n"
+        f"Degrees of freedom: {design.df_between} between soaks, {design.df_within} within\n"
+        "VIF: " + ", ".join(f"{term} {vif:.2f}" for term, vif in design.vif.items()) + "\n"
+    )
+    print_table(
+        ["Figure", "Expected standard error"],
+        [
+            [_FIGURES[name], f"{se:.2g} % of span" + ("/K" if name.endswith("_tc") else "  ")]
+            for name, se in design.expected_se.items()
+        ],
+    )
+    click.echo()

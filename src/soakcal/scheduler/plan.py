@@ -1,39 +1,99 @@
-"""Draw the order of soaks and steps, and estimate when each begins."""
+"""Choose the soaks, put them in order, and estimate when each begins."""
 
+from collections import Counter
 from itertools import pairwise
 from random import Random
 
-from soakcal.config import Campaign
-from soakcal.core.schedule import Schedule, Soak, Step
+import numpy as np
 
-_SETTLE_S = 45 * 60
-_STEP_S = 40
+from soakcal.config import Campaign
+from soakcal.core.arrays import Ints
+from soakcal.core.errors import InputError
+from soakcal.core.schedule import Schedule, Soak
+from soakcal.scheduler.orders import MOST_CORRELATION, Costs, correlations, draw_order
+from soakcal.scheduler.steps import draw_steps, preload
+from soakcal.scheduler.timing import gentle_warming_s, move_s, settling_s, step_s, timed
+
+_LEAST_SWING_K = 5.0
+_LEAST_SWEEP = 0.05
 
 
 def make_schedule(campaign: Campaign, seed: int) -> Schedule:
+    _refuse_weak_design(campaign)
+    costs = _costs(campaign)
+    order = _soak_order(campaign, costs, seed)
     random = Random(seed)
-    low, high = min(campaign.stimulus_points), max(campaign.stimulus_points)
-    soaks = []
-    time_s, previous = 0.0, campaign.safety.ambient
-    for temperature in _soak_order(campaign, random):
-        chamber = campaign.bench.chamber
-        rate = chamber.heating_rate if temperature > previous else chamber.cooling_rate
-        time_s += 60 * abs(temperature - previous) / rate + _SETTLE_S
-        stimuli = random.sample(campaign.stimulus_points, len(campaign.stimuli))
-        steps = tuple(
-            Step(now, "rising" if now > before else "falling")
-            for before, now in pairwise([low, *stimuli])
+    traversed = order.tolist().index(costs.reference)
+    soaks = tuple(
+        Soak(
+            float(costs.levels_c[level]),
+            0.0,
+            draw_steps(campaign, random, with_traverses=position == traversed),
+            preload(campaign),
         )
-        soaks.append(Soak(temperature, time_s, steps, preload=(high, low)))
-        time_s += _STEP_S * len(steps)
-        previous = temperature
-    return Schedule(seed, time_s, tuple(soaks))
+        for position, level in enumerate(order)
+    )
+    return timed(campaign, seed, soaks)
 
 
-def _soak_order(campaign: Campaign, random: Random) -> list[float]:
-    temperatures = list(campaign.temperatures)
-    if campaign.order.repeats:
-        reference = min(temperatures, key=lambda t: abs(t - campaign.reference_temperature))
-        temperatures += sorted({min(temperatures), reference, max(temperatures)})
-    orders = [random.sample(temperatures, len(temperatures)) for _ in range(200)]
-    return min(orders, key=lambda order: sum(a == b for a, b in pairwise(order)))
+def _refuse_weak_design(campaign: Campaign) -> None:
+    low, high = campaign.stimulus_range
+    if np.ptp(campaign.stimulus_points) < _LEAST_SWEEP * (high - low):
+        raise InputError(
+            "stimuli: they are too close together to give a sensitivity. "
+            f"Add stimuli near {low:g} and {high:g} {campaign.stimulus_unit}"
+        )
+    swing_k = np.ptp(campaign.temperatures)
+    if 0 < swing_k < _LEAST_SWING_K:
+        raise InputError(
+            f"temperatures: a swing of {swing_k:g} K is too small to give temperature "
+            f"coefficients. Add a temperature at least {_LEAST_SWING_K:g} K from the others, "
+            "or give just one, for a span calibration"
+        )
+
+
+def _costs(campaign: Campaign) -> Costs:
+    levels, ambient = sorted(set(campaign.temperatures)), campaign.safety.ambient
+    plain, traversed = (len(draw_steps(campaign, Random(0), each)) for each in (False, True))
+    return Costs(
+        levels_c=np.array(levels),
+        first=np.array([settling_s(campaign, ambient, to, first=True) for to in levels]),
+        between=np.array([[settling_s(campaign, a, b) for b in levels] for a in levels]),
+        last=np.array([gentle_warming_s(campaign, level, ambient) for level in levels]),
+        measuring=len(preload(campaign)) * move_s(campaign) + plain * step_s(campaign),
+        traverses=(traversed - plain) * step_s(campaign),
+        reference=int(np.abs(np.array(levels) - campaign.reference_temperature).argmin()),
+    )
+
+
+def _soak_order(campaign: Campaign, costs: Costs, seed: int) -> Ints:
+    order = np.searchsorted(costs.levels_c, campaign.temperatures)
+    if len(costs.levels_c) == 1:
+        return order
+    if campaign.order.soaks == "shuffled":
+        order = _shuffled(order, costs, seed, campaign.order.repeats)
+    for before, after in pairwise(costs.levels_c[order]):
+        if before == after:
+            raise InputError(
+                f"temperatures: {after:g} °C would follow itself, which makes one soak, not two. "
+                "Add another temperature to go between them, or remove one"
+            )
+    return order
+
+
+def _shuffled(listed: Ints, costs: Costs, seed: int, repeats: bool) -> Ints:
+    if not repeats:
+        return draw_order(costs, listed, seed)
+    twice = dict.fromkeys((0, costs.reference, len(costs.levels_c) - 1), 2)
+    soaks = np.array(list((Counter(listed.tolist()) | Counter(twice)).elements()))
+    order = draw_order(costs, soaks, seed)
+    if _time_correlation(costs, order) > MOST_CORRELATION:
+        # Two temperatures in four soaks can only alternate. A fifth soak balances them.
+        longer = draw_order(costs, np.append(soaks, costs.reference), seed)
+        if np.diff(longer).all() and _time_correlation(costs, longer) <= MOST_CORRELATION:
+            return longer
+    return order
+
+
+def _time_correlation(costs: Costs, order: Ints) -> float:
+    return abs(float(correlations(costs.levels_c[order], costs.starts(order[None])[0])[0]))

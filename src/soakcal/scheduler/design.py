@@ -1,0 +1,117 @@
+"""What a schedule can deliver, worked out as the calibration will: a line per soak."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from soakcal.calibration.drift import INSEPARABLE
+from soakcal.config import Campaign
+from soakcal.core.arrays import Floats
+from soakcal.core.schedule import Schedule
+from soakcal.scheduler.orders import MOST_CORRELATION, correlations
+
+_FEW_DF = 3
+
+
+@dataclass(frozen=True)
+class Design:
+    time_correlation: float
+    curvature_correlation: float
+    vif: dict[str, float]
+    """Of the centred terms that the fit may choose from and this design can separate."""
+    df_between: int
+    """For the soaks' levels, and again for their slopes. Curvature in temperature takes one."""
+    df_within: int
+    """Each non-linear term takes one."""
+    expected_se: dict[str, float]
+    """In percent of span, and per kelvin for the temperature coefficients."""
+    warnings: tuple[str, ...]
+
+
+def judge_design(campaign: Campaign, schedule: Schedule) -> Design:
+    temperatures = np.array([soak.temperature_c for soak in schedule.soaks])
+    times = np.array([soak.start_s for soak in schedule.soaks])
+    low, high = campaign.stimulus_range
+    lowest = min(campaign.stimulus_points)
+    loads = [
+        (np.array([step.stimulus for step in soak.steps]) - lowest) / (high - low)
+        for soak in schedule.soaks
+    ]
+    straight, curved = map(float, correlations(temperatures, times))
+    columns = [np.ones_like(times)]
+    if np.ptp(temperatures):
+        columns.append(temperatures - campaign.reference_temperature)
+    if len(times) > len(columns) + 1 and abs(straight) < INSEPARABLE:
+        columns.append((times - times.mean()) / times.std())
+    df_between = len(times) - len(columns)
+    return Design(
+        straight,
+        curved,
+        _vifs(loads, temperatures, times),
+        df_between,
+        sum(len(each) - 2 for each in loads),
+        _standard_errors(campaign, np.column_stack(columns), loads),
+        tuple(_warnings(campaign, straight, df_between)),
+    )
+
+
+def _vifs(loads: list[Floats], temperatures: Floats, times: Floats) -> dict[str, float]:
+    sizes = [len(each) for each in loads]
+    s, t, time = (
+        values - values.mean()
+        for values in (np.concatenate(loads), temperatures.repeat(sizes), times.repeat(sizes))
+    )
+    terms = {"S": s, "T": t, "S:T": s * t, "I(S^2)": s**2, "time": time}
+    terms |= {"I(T^2)": t**2, "S:I(T^2)": s * t**2}
+    kept: dict[str, Floats] = {}
+    for name, term in terms.items():
+        centred = term - term.mean()
+        if (size := np.linalg.norm(centred)) > 1e-6:
+            trial = np.array([*kept.values(), centred / size])
+            if np.linalg.matrix_rank(trial, tol=1e-6) == len(trial):
+                kept[name] = trial[-1]
+    table = np.array(list(kept.values()))
+    return dict(zip(kept, np.linalg.inv(table @ table.T).diagonal().tolist(), strict=True))
+
+
+def _standard_errors(campaign: Campaign, between: Floats, loads: list[Floats]) -> dict[str, float]:
+    slope_gain = np.array([1 / (len(each) * each.var()) for each in loads])
+    level_gain = slope_gain * [np.mean(each**2) for each in loads]
+    noise, shared = campaign.order.expected_noise, campaign.order.expected_soak_error
+    level, slope = (
+        np.sqrt(np.linalg.inv(between.T / (shared**2 + noise**2 * gain) @ between).diagonal())
+        for gain in (level_gain, slope_gain)
+    )
+    errors = {"zero": float(level[0]), "sensitivity": float(slope[0])}
+    if np.ptp(campaign.temperatures):
+        errors |= {"zero_tc": float(level[1]), "span_tc": float(slope[1])}
+    return errors
+
+
+def _warnings(campaign: Campaign, time_correlation: float, df_between: int) -> list[str]:
+    levels = sorted(set(campaign.temperatures))
+    warnings = []
+    if len(set(campaign.stimulus_points)) < 3:
+        warnings.append("Two stimuli cannot show non-linearity. Add one at mid-range.")
+    if len(levels) == 1:
+        return [*warnings, "One temperature gives a span calibration, with no coefficients in T."]
+    if df_between < _FEW_DF:
+        effect = "the intervals will be wide" if df_between else "there will be no intervals"
+        warnings.append(
+            f"With {df_between} degrees of freedom between soaks, {effect}. "
+            "Add temperatures, or repeat some."
+        )
+    if len(levels) == 2:
+        middle = sum(levels) / 2
+        warnings.append(f"Two temperatures cannot show curvature. Add one near {middle:g} °C.")
+    if abs(time_correlation) > MOST_CORRELATION:
+        warnings.append(
+            f"Temperature moves with time (r = {time_correlation:.2f}), so drift is harder to "
+            "tell from a temperature coefficient. Shuffle the soaks, with repeats."
+        )
+    if not levels[0] <= campaign.reference_temperature <= levels[-1]:
+        warnings.append(
+            f"The reference temperature, {campaign.reference_temperature:g} °C, lies outside the "
+            "soaks, so the figures at it are extrapolated. Add it to the temperatures."
+        )
+    return warnings

@@ -1,0 +1,73 @@
+"""A schedule, with all that can be said of it before the run."""
+
+from dataclasses import dataclass
+
+from soakcal.config import Campaign
+from soakcal.core.schedule import Schedule
+from soakcal.core.units import format_duration
+from soakcal.scheduler.design import Design, judge_design
+from soakcal.scheduler.limits import boost_room, can_boost, dry_above_c
+from soakcal.scheduler.plan import make_schedule
+
+
+@dataclass(frozen=True)
+class Plan(Schedule):
+    stimulus_unit: str
+    design: Design
+    set_point_range_c: tuple[float, float]
+    """The coldest and the hottest set point that may be written, with boost."""
+    condensation_s: float
+    """What a dry purge would save."""
+    notes: tuple[str, ...]
+
+
+def preview(campaign: Campaign, schedule: Schedule) -> Plan:
+    coldest, hottest = min(campaign.temperatures), max(campaign.temperatures)
+    reach = coldest - boost_room(campaign, coldest)[0], hottest + boost_room(campaign, hottest)[1]
+    notes = [_timing_note(campaign), _boost_note(campaign, reach)]
+    condensation_s = 0.0
+    if coldest < dry_above_c(campaign):
+        purged = make_schedule(_with_purge(campaign), schedule.seed)
+        condensation_s = max(schedule.duration_s - purged.duration_s, 0.0)
+        notes.append(
+            f"Against condensation, cold units are warmed gently up to {dry_above_c(campaign):g} "
+            f"°C. That costs about {format_duration(condensation_s)}, which a dry purge would "
+            "save. The bench file's chamber takes `dry_purge` or `dew_point`."
+        )
+    if campaign.bench.chamber.by_hand and not campaign.bench.chamber.dry_purge:
+        notes.append("This chamber is set by hand: warm cold units slowly, against condensation.")
+    return Plan(
+        schedule.seed,
+        schedule.duration_s,
+        schedule.soaks,
+        campaign.stimulus_unit,
+        judge_design(campaign, schedule),
+        reach,
+        condensation_s,
+        tuple(notes),
+    )
+
+
+def _timing_note(campaign: Campaign) -> str:
+    if campaign.soak.fixed is not None:
+        return f"Each soak lasts {format_duration(campaign.soak.fixed)} once the air is there."
+    return (
+        f"Times assume units with a time constant of {format_duration(campaign.soak.time_constant)}"
+        " (`soak.time_constant`). The run measures the real one."
+    )
+
+
+def _boost_note(campaign: Campaign, reach: tuple[float, float]) -> str:
+    if not can_boost(campaign):
+        return "No boost: it needs a probe on a unit, a remote set point and no fixed soak."
+    note = f"With boost, set points stay from {reach[0]:g} to {reach[1]:g} °C."
+    unrated = [owner for owner, rating in campaign.temperature_ratings.items() if rating is None]
+    if unrated:
+        note += f" Rate the {' and the '.join(unrated)} to boost at the extremes too."
+    return note
+
+
+def _with_purge(campaign: Campaign) -> Campaign:
+    chamber = campaign.bench.chamber.model_copy(update={"dry_purge": True, "dew_point": None})
+    bench = campaign.bench.model_copy(update={"chamber": chamber})
+    return campaign.model_copy(update={"bench": bench})
