@@ -19,7 +19,8 @@ def write_report(folder: PathName) -> Path:
 
 
 def save_report(calibration: Calibration, assessment: Assessment, folder: Path) -> Path:
-    run = folder if (folder / FILE_NAME).exists() else None
+    # A file may have been fitted into a run's folder, and that run's record is not the file's.
+    run = folder if calibration.campaign and (folder / FILE_NAME).exists() else None
     path = folder / "report.html"
     write_whole(path, render_report(calibration, assessment, run))
     return path

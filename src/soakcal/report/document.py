@@ -5,6 +5,7 @@ from pathlib import Path
 
 from soakcal.assessment import Assessment
 from soakcal.calibration.results import Calibration
+from soakcal.report.log_plots import log_plots, shared_logs
 from soakcal.report.lot_page import LotPage
 from soakcal.report.pages import render
 from soakcal.report.run_record import read_record
@@ -21,14 +22,23 @@ def render_report(calibration: Calibration, assessment: Assessment, run: Path | 
             zip(calibration.units, assessment.units, strict=True), start=1
         )
     ]
+    every = [each.points for each in calibration.units] + [u.points for u in calibration.unfitted]
+    specs = {points.unit.serial: points.unit for points in every}
+    soaks = max((len(set(p.soak.tolist())) for p in every if p.soak is not None), default=0)
+    lot = LotPage(pages, len(calibration.unfitted), soaks)
     return render(
         "report.html.j2",
         calibration=calibration,
         assessment=assessment,
         identity=_identity(pages),
-        lot=LotPage(pages, len(calibration.unfitted)),
+        lot=lot,
+        specs=specs,
         run=run and read_record(run),
-        verifications=[read_record(run / each.folder) for each in assessment.verifications if run],
+        verifications=[(v, read_record(run / v.folder)) for v in assessment.verifications if run],
+        logs=[
+            (lot.who(serials), log, log_plots(log, specs[serials[0]]))
+            for log, serials in shared_logs(calibration.logs).items()
+        ],
         fewest=FEWEST,
         unused=unused,
     )

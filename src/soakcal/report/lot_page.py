@@ -22,6 +22,8 @@ _MOST_NAMED = 10
 class LotPage:
     pages: Sequence[UnitPage]
     unfitted: int
+    soaks: int
+    """Those that gave points, used or not."""
 
     @property
     def total(self) -> int:
@@ -68,9 +70,9 @@ class LotPage:
         serials = defaultdict(list)
         for serial, text in texts:
             serials[text].append(serial)
-        return [(self._who(names), text) for text, names in serials.items()]
+        return [(self.who(names), text) for text, names in serials.items()]
 
-    def _who(self, serials: list[str]) -> str:
+    def who(self, serials: list[str]) -> str:
         if len(serials) == 1:
             return f"Unit {serials[0]}"
         if len(serials) == len(self.pages):

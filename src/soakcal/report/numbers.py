@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import groupby
 
 from soakcal.core.estimate import Estimate, round_to_uncertainty
 from soakcal.core.units import symbol
@@ -37,6 +39,18 @@ def plain(value: float | None, style: str = ".6g") -> str:
     if value is None or not math.isfinite(value):
         return "–"
     return with_minus(format(value, f"z{style}"))
+
+
+def fixed(limits: tuple[float, float], figures: int = 4) -> str:
+    """A format with the decimals that would show the distance between these to so many figures."""
+    return f".{max(figures - 1 - math.floor(math.log10(abs(limits[1] - limits[0]))), 0)}f"
+
+
+def ranges(numbers: Iterable[int]) -> str:
+    """Such as `3 to 7, 12`."""
+    steps = groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
+    runs = [[number for _, number in pairs] for _, pairs in steps]
+    return ", ".join(f"{run[0]} to {run[-1]}" if run[1:] else str(run[0]) for run in runs)
 
 
 def estimate(value: Estimate | None) -> str:

@@ -23,16 +23,17 @@ def _templates() -> jinja2.Environment:
         loader=jinja2.PackageLoader("soakcal.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.filters.update(
         duration=format_duration,
         estimate=numbers.estimate,
+        fixed=numbers.fixed,
         interval=numbers.interval,
         labelled=numbers.labelled,
         measured=numbers.measured,
         plain=numbers.plain,
+        ranges=numbers.ranges,
         rounded=numbers.rounded,
         sentence=sentence,
         significant=numbers.significant,

@@ -1,9 +1,13 @@
 """What the report shows of a run, from its journal."""
 
+from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from soakcal.journal import History, read_events
+from soakcal.config import Campaign
+from soakcal.core.errors import InputError
+from soakcal.journal import Follower, History
 from soakcal.report.timeline import Timeline
 
 
@@ -12,18 +16,23 @@ class RunRecord:
     history: History
     timeline: Timeline
     last_utc: str
-    incidents: list
+    spikes: int
+    """Readings that were rejected, over all units."""
+    retakes: int
 
-    @property
-    def bench(self) -> str:
-        return str(self.history.campaign["bench"]["name"])
+    @cached_property
+    def campaign(self) -> Campaign:
+        return Campaign.model_validate(self.history.campaign)
 
 
 def read_record(folder: Path) -> RunRecord:
-    events = read_events(folder)
-    event = next(events)
-    history, timeline = History.begin(event), Timeline()
-    for event in events:
-        history.apply(event)
+    follower, timeline = Follower(folder, keeps_points=False), Timeline()
+    last_utc, counts = "", Counter[str]()
+    for event in follower.read():
         timeline.add(event)
-    return RunRecord(history, timeline, event["utc"], [])
+        last_utc = event["utc"]
+        if event["event"] == "point":
+            counts.update(spikes=sum(event.get("spikes", ())), retakes=event.get("retakes", 0))
+    if follower.history is None:
+        raise InputError(f"{folder}: the run has recorded nothing yet")
+    return RunRecord(follower.history, timeline, last_utc, counts["spikes"], counts["retakes"])

@@ -55,7 +55,9 @@ class _Axis(NamedTuple):
     ticks: Sequence[tuple[float, str]]
 
     def pixels(self, values: ArrayLike, start: float, end: float) -> Floats:
-        return start + (end - start) * (np.asarray(values, float) - self.low) / (self.high - self.low)
+        return start + (end - start) * (np.asarray(values, float) - self.low) / (
+            self.high - self.low
+        )
 
 
 @dataclass
@@ -128,7 +130,7 @@ class Plot:
         if not self.x_names:
             values = [series.x for series in self._series]
             widest = max((len(text) for _, text in _axis(values, 6).ticks), default=0)
-            return _axis(values, int(length_px / max(_CHARACTER_PX * widest + 12, 28)))
+            return _axis(values, min(int(length_px / max(_CHARACTER_PX * widest + 12, 28)), 14))
         room = length_px / (_CHARACTER_PX * max(map(len, self.x_names)) + 6)
         every = math.ceil(len(self.x_names) / room)
         return _Axis(0.4, len(self.x_names) + 0.6, list(enumerate(self.x_names, 1))[::every])

@@ -30,6 +30,10 @@ class Attempt:
     temperatures: list[float] = field(default_factory=list)
     done: bool = False
 
+    @property
+    def measured_c(self) -> float:
+        return float(np.mean(self.temperatures or np.nan))
+
 
 class Timeline:
     def __init__(self) -> None:
@@ -41,8 +45,8 @@ class Timeline:
         match event["event"]:
             case "sample":
                 self._rows.append([event[name] for name in _TRACES])
-            case "connected":
-                # Nothing was read before this, so no line may bridge the time.
+            case "resumed" | "reconnected":
+                # Nothing was read for a while, so no line may bridge the time.
                 self._rows.append([event["t"], None, None, None, None])
             case "soak_start":
                 self.attempts.append(Attempt(event["soak"], event["temperature_c"], event["t"]))
@@ -50,18 +54,20 @@ class Timeline:
                 self.attempts[-1].settled_s, self.attempts[-1].reason = event["t"], event["reason"]
             case "point":
                 self.attempts[-1].last_point_s = event["t"]
-                if event["temperature"] is not None:
-                    self.attempts[-1].temperatures.append(event["temperature"])
+                temperature = event["temperature"]
+                self.attempts[-1].temperatures.append(
+                    np.nan if temperature is None else temperature
+                )
                 self._points.append((event["t"], event["stimulus"]))
             case "soak_done":
                 self.attempts[-1].done = True
 
-    def plots(self, stimulus_unit: str, width: int = 700) -> list[Plot]:
+    def plots(self, stimulus_unit: str) -> list[Plot]:
         seconds, set_point, air, probe, stimulus = np.array(self._rows, float).reshape(-1, 5).T
         hours, label = seconds / 3600, "Hours of running"
-        heat = Plot("Temperature", label, "Temperature, °C", width, 200, least_margin=46)
+        heat = Plot("Temperature", label, "Temperature, °C", 700, 190, least_margin=46)
         load = Plot(
-            "Stimulus", label, labelled("Stimulus", stimulus_unit), width, 125, least_margin=46
+            "Stimulus", label, labelled("Stimulus", stimulus_unit), 700, 110, least_margin=46
         )
         stretches = [(a.settled_s, a.last_point_s) for a in self.attempts if a.last_point_s]
         for plot in (heat, load):
@@ -69,7 +75,8 @@ class Timeline:
         for values, key in ((set_point, _SET_POINT), (air, _AIR), (probe, _UNIT)):
             heat.line(*thinned(hours, values), key)
         # The log is too slow to catch each step, so the measured points fill it in.
-        both = np.vstack([np.column_stack([seconds, stimulus]), np.array(self._points, float).reshape(-1, 2)])
+        points = np.array(self._points, float).reshape(-1, 2)
+        both = np.vstack([np.column_stack([seconds, stimulus]), points])
         both = both[both[:, 0].argsort(kind="stable")]
         load.line(*thinned(both[:, 0] / 3600, both[:, 1]), _STIMULUS)
         return [heat, load]

@@ -1,6 +1,5 @@
 """What the report shows of one unit."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +16,7 @@ from soakcal.core.units import symbol
 from soakcal.report import unit_plots
 from soakcal.report.equation import Term, terms_of
 from soakcal.report.levels import Group, by_temperature
-from soakcal.report.numbers import per, rounded, significant
+from soakcal.report.numbers import per, rounded
 from soakcal.report.svg import Plot, legend
 
 
@@ -46,16 +45,13 @@ class UnitPage:
     def terms(self) -> list[Term]:
         return terms_of(self.unit)
 
-    @property
-    def stimulus_style(self) -> str:
-        """A format that shows the stimulus to a thousandth of its span or better."""
-        return f".{max(3 - math.floor(math.log10(self.unit.span)), 0)}f"
-
     def percent(self, value: float | None) -> str:
         """An error in percent of span, rounded to the unit's uncertainty."""
-        if self.judged.budget:
-            return rounded(value, self.judged.budget.expanded_percent)
-        return significant(value)
+        budget = self.judged.budget
+        # An exact fit has only rounding error left, which is no measure of anything.
+        return rounded(
+            value, max(budget.expanded_percent if budget else self.judged.worst_after, 1e-5)
+        )
 
     def error_plots(self) -> list[Plot]:
         return unit_plots.error_plots(self.unit, self.judged, self.groups)

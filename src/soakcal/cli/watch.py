@@ -1,0 +1,32 @@
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from soakcal.cli import options
+from soakcal.cli.output import print_json
+
+
+@click.command("watch")
+@options.folder_argument
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="Listen here. 0.0.0.0 shows the page, without a password, to the whole network.",
+)
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, a free one.")
+@click.option("--open", "open_browser", is_flag=True, help="Open the page in a browser.")
+@options.json_option
+def command(folder: Path, host: str, port: int, open_browser: bool, as_json: bool) -> None:
+    """Follow a run on a live, read-only page."""
+    from soakcal.api.watch import live_server
+
+    with live_server(folder, host, port) as server, suppress(KeyboardInterrupt):
+        if as_json:
+            print_json({"url": server.url})
+        else:
+            click.echo(f"Live page: {server.url}\nCtrl-C ends the page. It does not stop the run.")
+        if open_browser:
+            click.launch(server.url)
+        server.serve_forever()

@@ -1,0 +1,95 @@
+"""The live page's content, from a journal that may still be growing."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from soakcal.config import Campaign
+from soakcal.core.clock import RealClock
+from soakcal.core.errors import InputError
+from soakcal.core.points import OK
+from soakcal.journal import FILE_NAME, Follower, History
+from soakcal.journal.control import is_running
+from soakcal.journal.status import Status, status_of
+from soakcal.report.pages import render
+from soakcal.report.timeline import Timeline
+
+_STALE_S = 120.0
+"""A run stores a reading every half minute."""
+
+
+@dataclass(frozen=True)
+class UnitState:
+    serial: str
+    output: float | None
+    state: str
+    ok: bool
+
+
+class LiveView:
+    """Each call reads only what was added to the journal since the last."""
+
+    def __init__(self, folder: Path) -> None:
+        self._run = folder
+        self._follow(folder)
+
+    def panel(self) -> str:
+        try:
+            return self._panel()
+        except (InputError, OSError) as error:
+            self._follow(self._run)
+            return render("live_panel.html.j2", problem=str(error))
+
+    def _follow(self, folder: Path) -> None:
+        self._folder, self._follower = folder, Follower(folder, keeps_points=False)
+        self._timeline, self._opening = Timeline(), b""
+
+    def _panel(self) -> str:
+        folder = self._newest()
+        journal = folder / FILE_NAME
+        with journal.open("rb") as file:
+            opening = file.read(100)
+        # A run that is started afresh replaces its journal. The opening holds the time it began.
+        replaced = opening != self._opening or journal.stat().st_size < self._follower.reader.size
+        if folder != self._folder or replaced:
+            self._follow(folder)
+            self._opening = opening
+        running = is_running(folder)
+        for event in self._follower.read():
+            self._timeline.add(event)
+        history = self._follower.history
+        if history is None:
+            raise InputError("the run has recorded nothing yet")
+        status = status_of(history, running)
+        age_s = status.reading_age_s
+        if age_s is not None and history.simulated:
+            # Simulated time runs ahead of the calendar.
+            age_s = max(age_s, RealClock().utc().timestamp() - journal.stat().st_mtime)
+        return render(
+            "live_panel.html.j2",
+            problem=None,
+            part="" if folder == self._run else folder.name.replace("-", " "),
+            status=status,
+            age_s=age_s,
+            stale=status.state == "running" and (age_s or 0) > _STALE_S,
+            sample=history.sample or {},
+            campaign=Campaign.model_validate(history.campaign),
+            units=_unit_states(history, status),
+            incidents=history.incidents,
+            timeline=self._timeline,
+        )
+
+    def _newest(self) -> Path:
+        """The run, or the verification that came after it."""
+        folders = [path.parent for path in self._run.glob(f"verification-[0-9]*/{FILE_NAME}")]
+        return max(folders, key=lambda each: (len(each.name), each.name), default=self._run)
+
+
+def _unit_states(history: History, status: Status) -> list[UnitState]:
+    states, sample = [], history.sample
+    for index, serial in enumerate(history.campaign["units"]["serials"]):
+        state = sample["status"][index] if sample else "not read yet"
+        if reason := (status.bad_units or {}).get(serial):
+            state = f"left out: {reason}"
+        output = sample["outputs"][index] if sample else None
+        states.append(UnitState(serial, output, state, state in (OK, "not read yet")))
+    return states
