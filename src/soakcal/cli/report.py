@@ -10,7 +10,7 @@ from soakcal.cli.output import print_json
 @options.folder_argument
 @options.json_option
 def command(folder: Path, as_json: bool) -> None:
-    """Write report.html again."""
+    """Write report.html for a run, finished or not, or for a fit."""
     from soakcal.api.report import write_report
 
     path = write_report(folder)

@@ -118,7 +118,7 @@ class LotPage:
             if page.judged.budget
             for share in (0, 1, np.nan)
         ]
-        plot.line(*np.reshape(whiskers, (-1, 2)).T, _UNCERTAINTY)
+        plot.line([x for x, _ in whiskers], [y for _, y in whiskers], _UNCERTAINTY)
         worst = [page.judged.worst_after for page in self.pages]
         plot.marks([page.number for page in self.pages], worst, _AFTER)
         return plot

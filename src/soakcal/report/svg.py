@@ -55,9 +55,8 @@ class _Axis(NamedTuple):
     ticks: Sequence[tuple[float, str]]
 
     def pixels(self, values: ArrayLike, start: float, end: float) -> Floats:
-        return start + (end - start) * (np.asarray(values, float) - self.low) / (
-            self.high - self.low
-        )
+        share = (np.asarray(values, float) - self.low) / (self.high - self.low)
+        return np.asarray(start + (end - start) * share)
 
 
 @dataclass

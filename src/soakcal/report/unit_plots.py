@@ -48,7 +48,8 @@ def _curves(plot: Plot, stimulus: Floats, errors: Floats, groups: Sequence[Group
     """Each point, and a line through the mean at each stimulus."""
     for group in groups:
         x, y = stimulus[group.rows], errors[group.rows]
-        plot.line(*np.array([(x[at].mean(), y[at].mean()) for at in levels(x)[0]]).T, group.key)
+        stimuli = levels(x)[0]
+        plot.line([x[at].mean() for at in stimuli], [y[at].mean() for at in stimuli], group.key)
         plot.marks(x, y, group.key)
 
 
@@ -76,7 +77,8 @@ def residual_plots(unit: UnitCalibration, points: Points, groups: Sequence[Group
 def _run_order(points: Points) -> tuple[str, Floats]:
     if points.time_s is None:
         return "Point, in the order given", np.arange(1.0, len(points) + 1)
-    return "Point, in the order measured", points.time_s.argsort(kind="stable").argsort() + 1.0
+    ranks = points.time_s.argsort(kind="stable").argsort()
+    return "Point, in the order measured", ranks.astype(float) + 1
 
 
 def region_plot(
