@@ -1,0 +1,108 @@
+import http.client
+import json
+import os
+import socket
+import subprocess
+import time
+from contextlib import closing
+from urllib.parse import urlsplit
+
+import pytest
+
+from soakcal.journal.control import hold_folder
+from soakcal.report.live import LiveView
+from tests.report.samples import Replay, serving, text_of
+from tests.support import soakcal, start_soakcal
+
+
+def ask(url, path="/", method="GET", host=None):
+    address = urlsplit(url).netloc
+    with closing(http.client.HTTPConnection(address, timeout=60)) as connection:
+        connection.request(method, path, headers={"Host": address if host is None else host})
+        reply = connection.getresponse()
+        return reply.status, reply.read().decode()
+
+
+def test_only_the_page_is_served_and_only_under_this_computer_s_names(demo_run):
+    with serving(demo_run) as url:
+        for host in (None, "localhost", "LOCALHOST:9000", "[::1]:9000"):
+            assert ask(url, host=host)[0] == 200
+        for host in ("other.invalid", "127.0.0.1.other.invalid", "localhost.invalid:80", "", "["):
+            for path in ("/", "/panel"):
+                status, body = ask(url, path, host=host)
+                assert (status, "Pressure" in body) == (403, False)
+        for path in ("/journal.jsonl", "/report.html", "/../demo/points.csv", "/panel/x"):
+            assert ask(url, path)[0] == 404
+        assert {ask(url, method=method)[0] for method in ("POST", "PUT", "DELETE")} == {501}
+
+
+def test_the_command_listens_on_loopback_and_changes_nothing(demo_copy):
+    def files():
+        return {path: path.read_bytes() for path in demo_copy.rglob("[!.]*") if path.is_file()}
+
+    before = files()
+    with start_soakcal("watch", demo_copy, "--json", stdout=subprocess.PIPE) as process:
+        try:
+            url = json.loads(process.stdout.readline())["url"]
+            assert url.startswith("http://127.0.0.1:")
+            assert "All soaks are done. The bench was left safe." in text_of(ask(url)[1])
+        finally:
+            process.terminate()
+    assert files() == before
+
+
+def test_bad_input_is_explained(demo_run, tmp_path):
+    result = soakcal("watch", tmp_path)
+    assert (result.exit_code, "not a run folder" in result.output) == (2, True)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = soakcal("watch", demo_run, "--port", taken.getsockname()[1])
+    assert (result.exit_code, "Give another --host or --port" in result.output) == (2, True)
+
+
+def test_a_silent_run_and_a_dead_one_are_called_out(demo_run, tmp_path):
+    replay, view = Replay(demo_run, tmp_path, age_s=600), LiveView(tmp_path)
+    replay.through(replay.find("point"))
+    with hold_folder(tmp_path):
+        assert "No reading for 10 min." in text_of(view.panel())
+    text = text_of(view.panel())
+    assert "interrupted" in text
+    assert "The bench is not known to be safe." in text
+
+
+def test_a_simulated_reading_ages_though_it_is_stamped_ahead(demo_copy):
+    os.utime(demo_copy / "journal.jsonl", (time.time() - 7200,) * 2)
+    assert "Last reading 2 h 00 min ago" in text_of(LiveView(demo_copy).panel())
+
+
+@pytest.mark.parametrize("later", ["soak_start", "complete"])
+def test_a_journal_that_is_started_afresh_is_read_afresh(demo_run, tmp_path, later):
+    first, view = Replay(demo_run, tmp_path), LiveView(tmp_path)
+    first.through(first.find("soak_done"))
+    view.panel()
+    (tmp_path / "journal.jsonl").unlink()
+    assert "cannot be shown" in LiveView(tmp_path).panel()
+    second = Replay(demo_run, tmp_path, age_s=5)
+    second.events[0]["campaign"]["name"] = "Second try"
+    second.through(second.find(later))
+    assert "Second try" in view.panel()
+
+
+def test_a_half_written_line_is_waited_for_and_damage_is_shown(demo_copy):
+    journal, view = demo_copy / "journal.jsonl", LiveView(demo_copy)
+    for folder in demo_copy.glob("verification-*"):
+        folder.rename(demo_copy / f"old-{folder.name}")
+    whole = journal.read_bytes()
+    journal.write_bytes(whole[:-20])
+    assert "All soaks are done" not in view.panel()
+    journal.write_bytes(whole)
+    assert "All soaks are done" in view.panel()
+    journal.write_bytes(whole + b"scribble\n" * 2)
+    assert "the journal is damaged here" in view.panel()
+
+
+def test_the_page_moves_on_to_a_verification(demo_run, tmp_path):
+    view = LiveView(tmp_path)
+    for folder in (tmp_path, tmp_path / "verification-9", tmp_path / "verification-10"):
+        Replay(demo_run, folder).through(3)
+        assert ("Calibration run" in view.panel()) == (folder == tmp_path)
+    assert "verification 10 on" in view.panel()
