@@ -37,7 +37,7 @@ def render_report(calibration: Calibration, assessment: Assessment, run: Path | 
         verifications=[(v, read_record(run / v.folder)) for v in assessment.verifications if run],
         logs=[
             (lot.who(serials), log, log_plots(log, specs[serials[0]]))
-            for log, serials in shared_logs(calibration.logs).items()
+            for log, serials in shared_logs(calibration.logs)
         ],
         fewest=FEWEST,
         unused=unused,

@@ -1,6 +1,5 @@
 """Which stretches of a continuous log were averaged into points."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,12 +14,12 @@ _USED = Key("Averaged into a point", "used", "square")
 _STIMULUS, _TEMPERATURE = Key("Stimulus", "c3"), Key("Temperature", "c1")
 
 
-def shared_logs(logs: Sequence[LogUse]) -> dict[LogUse, list[str]]:
+def shared_logs(logs: Sequence[LogUse]) -> list[tuple[LogUse, list[str]]]:
     """Each distinct log, and the units that it holds."""
-    serials = defaultdict(list)
+    shared: dict[str, tuple[LogUse, list[str]]] = {}
     for log in logs:
-        serials[replace(log, serial="")].append(log.serial)
-    return serials
+        shared.setdefault(repr(replace(log, serial="")), (log, []))[1].append(log.serial)
+    return list(shared.values())
 
 
 def log_plots(log: LogUse, spec: UnitSpec) -> list[Plot | Markup]:

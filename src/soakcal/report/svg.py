@@ -148,7 +148,8 @@ def _axis(columns: Sequence[Floats], most_ticks: int) -> _Axis:
     size = max(abs(low), abs(high))
     spare = 0.05 * (high - low) if high - low > 1e-12 * size else 0.1 * size or 1.0
     low, high = low - spare, high + spare
-    rough = (high - low) / max(most_ticks, 3)
+    # A step is at most 2.25 times this, so that at least two ticks fall inside.
+    rough = (high - low) / max(most_ticks, 4.5)
     power = math.floor(math.log10(rough))
     step = next(each * 10.0**power for each in (1, 2, 5, 10) if each * 10.0**power >= rough * 0.9)
     place = math.floor(math.log10(step) + 1e-9)
