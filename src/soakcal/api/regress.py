@@ -1,13 +1,81 @@
 """General multiple regression."""
 
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from soakcal.api import PathName
 from soakcal.api.data import Data, table_of
+from soakcal.core.errors import InputError
 from soakcal.datafiles.table import ReadOptions
 from soakcal.regression.formula import parse_formula
-from soakcal.regression.model import Regression, fit_regression
+from soakcal.regression.model import Model, fit_model
+from soakcal.regression.prediction import point_columns, predict
+from soakcal.regression.problem import parse_weights, prepare, wanted_columns
+from soakcal.regression.results import Fit, Prediction
+from soakcal.regression.summary import fit_overview, prediction_overviews
 
 
-def regress(data: Data, formula: str, *, reading: ReadOptions | None = None) -> Regression:
-    """Fit a formula in R's notation."""
+class Predictions(tuple[Prediction, ...]):
+    def __repr__(self) -> str:
+        return "\n\n".join(map(str, prediction_overviews(self)))
+
+    def _repr_html_(self) -> str:
+        return "".join(each.html() for each in prediction_overviews(self))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Regression(Fit):
+    _model: Model
+
+    @property
+    def predictors(self) -> list[str]:
+        """The columns that a prediction needs."""
+        return self._model.problem.formula.predictors
+
+    def predict(self, points: Data, *, reading: ReadOptions | None = None) -> Predictions:
+        """The response at each row of a file, data frame or dict of the predictors' values."""
+        problem, table = self._model.problem, None
+        if not self.predictors:
+            raise InputError("the model has no predictor: its intercept is its prediction")
+        if problem.weights:
+            # Points without their weights still have a mean, and say what else they lack.
+            with suppress(InputError):
+                table = table_of(points, point_columns(problem, with_weights=True), reading)
+        table = table or table_of(points, point_columns(problem, with_weights=False), reading)
+        return Predictions(predict(self._model, table))
+
+    def plot(self, folder: PathName) -> list[Path]:
+        """Write pairs.png and residuals.png."""
+        from soakcal.report.regression_plots import write_regression_plots
+
+        return write_regression_plots(self._model.problem, self.rows, Path(folder))
+
+    def __repr__(self) -> str:
+        return str(fit_overview(self))
+
+    def _repr_html_(self) -> str:
+        return fit_overview(self).html()
+
+
+def regress(
+    data: Data,
+    formula: str,
+    *,
+    weights: str | None = None,
+    group: str | None = None,
+    reading: ReadOptions | None = None,
+) -> Regression:
+    """Fit a formula in R's notation to a file, data frame or dict of columns.
+
+    `weights` names a column of 1 / variance, or is arithmetic such as `I(1/x^2)`. `group` names a
+    column whose equal values mark rows that share an error, as in a split plot.
+    """
+    for name, value in (("weights", weights), ("group", group)):
+        if not isinstance(value, str | None):
+            raise InputError(f"{name} takes the name of a column of the data")
     parsed = parse_formula(formula)
-    table = table_of(data, dict.fromkeys(parsed.columns, "either"), reading).complete()
-    return fit_regression(parsed, table.columns)
+    weighting = None if weights is None else parse_weights(weights)
+    table = table_of(data, wanted_columns(parsed, weighting, group), reading)
+    fit, model = fit_model(prepare(parsed, table, weighting, group))
+    return Regression(**vars(fit), _model=model)

@@ -1,35 +1,89 @@
+import os.path
+import re
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING
 
 import click
 
 from soakcal.cli import options
-from soakcal.cli.output import print_json, print_table
+from soakcal.cli.output import print_json, print_notes
+from soakcal.core.errors import InputError
+
+if TYPE_CHECKING:
+    from soakcal.datafiles.table import ReadOptions
+
+_NAME = r"\s*(?:`[^`]+`\s*|[^,;=`]+)"
+# A comma ends a value only where a name and = follow, so that 1,5 stays one number.
+_SETTING = re.compile(rf"({_NAME})=([^=]*?)(?:[,;](?={_NAME}=)|[,;]?$)")
 
 
 @click.command("regress")
 @click.argument("file", type=options.PATH)
 @click.argument("formula")
-@options.decimal_option
-@options.sheet_option
+@click.option("--group", metavar="COL", help="Rows with equal COL share an error: a split plot.")
+@click.option("--weights", metavar="COL", help='A column of 1 / variance, or as in "I(1/x^2)".')
+@click.option(
+    "--predict",
+    "points",
+    metavar="POINT|FILE",
+    multiple=True,
+    help='Predict at a point, as in "a=1.5, b=20", or at each row of a file. Repeatable.',
+)
+@click.option(
+    "--plots",
+    metavar="[DIR]",
+    type=options.FOLDER,
+    is_flag=False,
+    flag_value="regression-plots",
+    help="Draw the pairs plot and the residual plots, by default in regression-plots.",
+)
+@click.option("--rows", is_flag=True, help="List each row's residual, leverage and influence.")
+@options.reading_options
 @options.json_option
 def command(
     file: Path,
     formula: str,
-    decimal: Literal["point", "comma"] | None,
-    sheet: str | None,
+    group: str | None,
+    weights: str | None,
+    points: tuple[str, ...],
+    plots: Path | None,
+    rows: bool,
+    reading: "ReadOptions",
     as_json: bool,
 ) -> None:
-    """Fit any multiple regression, in R's formula notation."""
-    from soakcal.api.regress import regress
-    from soakcal.datafiles.table import ReadOptions
+    """Fit any multiple regression, in R's formula notation.
 
-    result = regress(file, formula, reading=ReadOptions(decimal=decimal, sheet=sheet))
+    For example: soakcal regress bond.csv "Strength ~ Length + I(Length^2) + Height"
+    """
+    from soakcal.api.regress import Predictions, regress
+    from soakcal.datafiles.table import ReadOptions
+    from soakcal.regression.summary import rows_overview
+
+    fit = regress(file, formula, weights=weights, group=group, reading=reading)
+    predictions = Predictions(
+        prediction
+        for text in points
+        for prediction in fit.predict(_point(text), reading=ReadOptions(reading.decimal))
+    )
+    drawn = [str(path) for path in fit.plot(plots)] if plots else []
     if as_json:
-        print_json(result.to_json())
+        result = fit.to_json() | {"predictions": [p.to_json() for p in predictions], "plots": drawn}
+        print_json(result | {"rows": fit.rows.to_json()} if rows else result)
         return
-    rows = [
-        [t.name, f"{t.value.estimate:.7g}", f"{t.value.se:.6g}", f"{t.p:.2g}"] for t in result.terms
-    ]
-    print_table(["Term", "Estimate", "SE", "p"], rows)
-    click.echo(f"n = {result.n}, s = {result.residual_sd:.6g}, adjusted R² = {result.r2_adj:.6f}")
+    click.echo(fit)
+    if rows:
+        click.echo(f"\n{rows_overview(fit.rows)}")
+    if predictions:
+        click.echo(f"\n{predictions}")
+    print_notes("Plot", drawn)
+
+
+def _point(text: str) -> dict[str, list[str]] | Path:
+    """`a=1.5, b=20`, or else a file's name."""
+    if "=" not in text or os.path.isfile(text):  # noqa: PTH113 (Path raises on a long text)
+        return Path(text)
+    settings = _SETTING.findall(text)
+    point = {name.strip("` "): [value.strip()] for name, value in settings}
+    if len(point) < len(settings) or _SETTING.sub("", text):
+        raise InputError(f"--predict takes each name once, as in \"a=1.5, b=20\", not '{text}'")
+    return point

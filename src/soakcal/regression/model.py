@@ -1,56 +1,109 @@
-"""Ordinary least squares, by QR."""
+"""Solve a problem, and work out every figure that is reported of it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
-from soakcal.core.errors import InputError
+from soakcal.core.arrays import Floats
 from soakcal.core.estimate import Estimate
-from soakcal.regression.formula import Formula, design_matrix
-from soakcal.regression.stacked import solve_stack
+from soakcal.regression.collinearity import collinearity, inflation_factors
+from soakcal.regression.diagnostics import design_findings, examine_residuals
+from soakcal.regression.error_bars import ErrorBars
+from soakcal.regression.grouped import Satterthwaite, fit_groups
+from soakcal.regression.influence import measure_rows, unusual_rows
+from soakcal.regression.least_squares import Solution
+from soakcal.regression.problem import Problem, solve_or_refuse
+from soakcal.regression.results import Fit, Grouping, Term, Test
+
+_EVERY_DIGIT = 3e16
 
 
 @dataclass(frozen=True)
-class Term:
-    name: str
-    value: Estimate
-    p: float
-    vif: float | None
+class Model:
+    """What prediction and plots need of a fit."""
+
+    problem: Problem
+    solution: Solution
+    error_bars: ErrorBars
 
 
-@dataclass(frozen=True)
-class Regression:
-    n: int
-    residual_sd: float
-    r2: float
-    r2_adj: float
-    terms: tuple[Term, ...]
-    warnings: tuple[str, ...] = ()
+def fit_model(problem: Problem) -> tuple[Fit, Model]:
+    ordinary = solution = solve_or_refuse(problem)
+    rows, size = solution.q.shape
+    df, notes, groups = rows - size, problem.notes, None
+    roots = 1.0 if problem.root_weights is None else problem.root_weights
+    # Where the only scatter is the rounding of doubles, its patterns mean nothing.
+    rounding = 2e-15 * np.abs(problem.response.high * roots).max()
+    exact = bool(np.abs(ordinary.residuals).max() <= rounding)
+    residuals = ordinary.residuals / roots
+    if problem.groups and not exact:
+        solution, groups = fit_groups(ordinary, problem.groups, str(problem.group))
+        residuals = problem.response.high - solution.values_at(problem.design.columns)
+    ratio = groups.ratio if isinstance(groups, Satterthwaite) else 0.0
 
-    def to_json(self) -> dict[str, Any]:
-        terms = [{"name": t.name, **t.value.to_json(), "p": t.p, "vif": t.vif} for t in self.terms]
-        return vars(self) | {"terms": terms}
+    def whiten(column: Floats) -> Floats:
+        if problem.root_weights is not None:
+            column = column * problem.root_weights
+        return problem.groups.whiten(column[:, None], ratio)[:, 0] if problem.groups else column
+
+    sd = float(np.linalg.norm(solution.residuals)) / df**0.5 if df else np.nan
+    measured = measure_rows(problem, solution, residuals, np.nan if exact else sd)
+    factors = inflation_factors(ordinary, problem.formula.intercept)
+    findings = [*design_findings(problem, groups), *collinearity(problem, ordinary, factors)]
+    tests, bars = dict[str, Test](), ErrorBars(sd, df, groups, None)
+    if ordinary.condition > _EVERY_DIGIT:
+        notes += (
+            f"The design's condition number is {ordinary.condition:.0e}, so rounding may leave only "
+            f"{29 - np.log10(ordinary.condition):.0f} digits of a coefficient. For all of them, "
+            "centre the predictor of a high power, as in I((x - 2000)^8).",
+        )
+    if df and exact:
+        notes += ("The model fits every row exactly, but for rounding.",)
+    elif df:
+        tests, seen, jackknife = examine_residuals(problem, solution, measured.fitted, whiten)
+        findings += [*seen, *unusual_rows(problem, measured)]
+        bars = replace(bars, jackknife=jackknife)
+
+    first = int(problem.formula.intercept)
+    values, contrasts = solution.coefficients, solution.contrasts
+    estimates = (bars.estimates(values, contrasts), bars.corrected(values, contrasts))
+    terms = map(_term, problem.design.names, *estimates, factors.tolist())
+    level = np.average(measured.observed, weights=roots**2 if problem.weights else None) * first
+    centred = (measured.observed - level) * roots
+    total = float(centred @ centred)
+    varies = np.abs(centred).max() > rounding
+    unexplained = float(((residuals * roots) ** 2).sum()) / total if varies else None
+    explained = (whiten(measured.observed - level) @ solution.q)[first:]
+    grouping = None
+    if problem.groups:
+        between = ratio * sd**2 if isinstance(groups, Satterthwaite) else None
+        within = sd**2 if df else None
+        grouping = Grouping(str(problem.group), len(problem.groups.sizes), between, within)
+    fit = Fit(
+        formula=problem.formula.text,
+        n=rows,
+        df=df,
+        residual_sd=sd if df else None,
+        r2=None if unexplained is None else 1 - unexplained,
+        r2_adj=None if unexplained is None or not df else 1 - unexplained * (rows - first) / df,
+        f_test=bars.f_test(float(explained @ explained), contrasts[first:]),
+        terms=tuple(terms),
+        covariance=(sd * contrasts) @ (sd * contrasts).T,
+        weights=problem.weights.text if problem.weights else None,
+        group=grouping,
+        diagnostics=tests,
+        findings=tuple(findings),
+        notes=notes,
+        rows=measured,
+    )
+    return fit, Model(problem, solution, bars)
 
 
-def fit_regression(formula: Formula, data: Mapping[str, np.ndarray]) -> Regression:
-    design, response = design_matrix(formula, data), data[formula.response]
-    n, size = design.matrix.shape
-    fit = solve_stack(design.matrix[None], response[None], np.ones((1, size), bool))
-    if n <= size or fit.aliased.any():
-        raise InputError("the data cannot separate the formula's terms")
-    df = n - size
-    variance = float(fit.residuals[0] @ fit.residuals[0]) / df
-    unscaled = (fit.r_inverse[0] ** 2).sum(axis=1)
-    vifs = unscaled * n * design.matrix.var(axis=0)
-    terms = []
-    for i, name in enumerate(design.names):
-        value, se = float(fit.coefficients[0, i]), float(np.sqrt(variance * unscaled[i]))
-        half = float(stdtrit(df, 0.975)) * se
-        estimate = Estimate(value, se, df, (value - half, value + half))
-        p = float(2 * stdtr(df, -abs(value) / se))
-        terms.append(Term(name, estimate, p, float(vifs[i]) if i else None))
-    r2 = 1 - variance * df / float(n * response.var())
-    return Regression(n, variance**0.5, r2, 1 - (1 - r2) * (n - 1) / df, tuple(terms))
+def _term(name: str, value: Estimate, corrected: Estimate | None, vif: float) -> Term:
+    t = p = None
+    if value.se and value.df:
+        t = value.estimate / value.se
+        p = float(2 * stdtr(value.df, -abs(t)))
+    shown = None if np.isnan(vif) else vif
+    return Term(**vars(value), name=name, t=t, p=p, vif=shown, corrected=corrected)

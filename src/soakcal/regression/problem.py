@@ -1,0 +1,163 @@
+"""A formula with its data, checked and ready to solve."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from soakcal.core.arrays import Floats
+from soakcal.core.errors import InputError
+from soakcal.datafiles.table import Kind, Table
+from soakcal.regression.design import Design, design_matrix, numbers_of
+from soakcal.regression.doubled import Doubled
+from soakcal.regression.formula import Formula
+from soakcal.regression.grouped import Groups
+from soakcal.regression.least_squares import SingularError, Solution, solve
+from soakcal.regression.syntax import Node, column_node, parse
+from soakcal.regression.variables import categories, check_arithmetic, is_factor_call, jiggle
+
+_MOST_ALIASES = 4
+
+
+@dataclass(frozen=True)
+class Problem:
+    formula: Formula
+    table: Table
+    design: Design
+    response: Doubled
+    weights: Node | None
+    root_weights: Floats | None
+    group: str | None
+    groups: Groups | None
+    notes: tuple[str, ...]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of coefficients."""
+        return len(self.table.row), len(self.design.names)
+
+    def weighted(self, values: Doubled) -> Doubled:
+        if self.root_weights is None:
+            return values
+        return values * Doubled(self.root_weights)
+
+
+def parse_weights(text: str) -> Node:
+    """A column's name, or arithmetic on columns inside I()."""
+    weights = parse(text) if text.startswith(("I(", "`")) else column_node(text)
+    check_arithmetic(weights)
+    return weights
+
+
+def wanted_columns(formula: Formula, weights: Node | None, group: str | None) -> dict[str, Kind]:
+    labels, bare = [], []
+    numbers = formula.response.columns + (weights.columns if weights else [])
+    for variable in formula.variables:
+        if variable.kind == "name":
+            bare += variable.columns
+        elif is_factor_call(variable) and variable.parts[0].kind == "name":
+            labels += variable.columns
+        else:
+            numbers += variable.columns
+    kinds: dict[str, Kind] = {} if group is None else {group: "label"}
+    kinds.update(dict.fromkeys(labels, "text"))
+    kinds.update(dict.fromkeys(bare, "either"))
+    kinds.update(dict.fromkeys(numbers, "number"))
+    return {name: kinds[name] for name in [*formula.columns, *kinds]}
+
+
+def prepare(formula: Formula, read: Table, weights: Node | None, group: str | None) -> Problem:
+    table, notes = read.complete(), list(read.notes)
+    if len(table.row) < len(read.row):
+        gaps = {name: ~read.present(name) for name in read.columns}
+        names = listed(f"'{name}'" for name, gap in gaps.items() if gap.any())
+        if not len(table.row):
+            raise InputError(f"no row is complete: values are missing in {names}")
+        rows = np.flatnonzero(np.any(list(gaps.values()), axis=0))
+        notes.append(f"Left out for a missing value in {names}: {places(read, rows)}.")
+    if not len(table.row):
+        raise InputError("the data have no rows")
+    root_weights = None
+    if weights:
+        values = weights_of(weights, table)
+        if not values.any():
+            raise InputError(f"the weight {weights.text} is zero in every row")
+        if not values.all():
+            rows = np.flatnonzero(values == 0)
+            notes.append(f"Left out for a weight of zero: {places(table, rows)}.")
+            keep = values > 0
+            columns = {name: column[keep] for name, column in table.columns.items()}
+            table = replace(table, columns=columns, part=table.part[keep], row=table.row[keep])
+        root_weights = np.sqrt(values[values > 0])
+    groups = None
+    if group is not None:
+        roots = np.ones(len(table.row)) if root_weights is None else root_weights
+        groups = Groups(categories(table.columns[group])[1], roots)
+    response = numbers_of(formula.response, table.columns, table.place)
+    design = design_matrix(formula, table.columns, table.place)
+    return Problem(
+        formula, table, design, response, weights, root_weights, group, groups, tuple(notes)
+    )
+
+
+def weights_of(weights: Node, table: Table) -> Floats:
+    values = numbers_of(weights, table.columns, table.place).high
+    if values.min() < 0:
+        raise InputError(
+            f"{table.place(int(values.argmin()))}: the weight {weights.text} is negative"
+        )
+    return values
+
+
+def solve_or_refuse(problem: Problem) -> Solution:
+    """A singular design is refused, naming the terms that the data cannot separate."""
+    names, rows = problem.design.names, len(problem.table.row)
+    if rows < len(names):
+        raise InputError(
+            f"the design is singular: {rows} rows cannot separate the {len(names)} coefficients "
+            f"of {listed(names, 12)}. Add runs, or remove terms."
+        )
+    design, response = (
+        [*map(problem.weighted, problem.design.columns)],
+        problem.weighted(problem.response),
+    )
+    kept, reasons = list(range(len(names))), list[str]()
+
+    def jiggled() -> list[Doubled]:
+        again = design_matrix(
+            problem.formula, problem.table.columns, problem.table.place, rounding=jiggle
+        )
+        return [problem.weighted(again.columns[index]) for index in kept]
+
+    while kept and len(reasons) < _MOST_ALIASES:
+        try:
+            solution = solve([design[index] for index in kept], response, jiggled)
+        except SingularError as error:
+            partners = listed((names[kept[index]] for index in error.partners), 12)
+            name = names[kept.pop(error.column)]
+            reasons.append(
+                f"the data cannot separate {name} from {partners}"
+                if partners
+                else f"{name} is zero in every row"
+            )
+        else:
+            if not reasons:
+                return solution
+            break
+    raise InputError(
+        f"the design is singular: {'; '.join(reasons)}. "
+        "Remove such a term, or add runs in which it varies on its own."
+    )
+
+
+def listed(names: Iterable[str], most: int = 8, total: int | None = None) -> str:
+    """`a, b and c`, or `a, b and 7 more`."""
+    every = list(names)
+    shown = every[:most]
+    if more := (total or len(every)) - len(shown):
+        shown.append(f"{more} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def places(table: Table, rows: np.ndarray) -> str:
+    return listed(map(table.place, rows[:8]), total=len(rows))

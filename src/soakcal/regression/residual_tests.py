@@ -1,0 +1,102 @@
+"""Tests of whether the residuals look like independent errors of one size."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc
+
+from soakcal.core.arrays import Floats, Ints
+from soakcal.regression.least_squares import Solution
+from soakcal.regression.problem import Problem
+from soakcal.regression.results import Test
+
+Whiten = Callable[[Floats], Floats]
+"""Does to a new column what the fit did to the design, for weights and groups."""
+
+
+def lack_of_fit(problem: Problem, solution: Solution) -> Test | None:
+    """F of the scatter about the model against the scatter among replicates."""
+    codes = _replicates(problem)
+    if codes is None:
+        return None
+    (rows, size), settings = solution.q.shape, int(codes.max()) + 1
+    if settings <= size:
+        return None
+    roots = np.ones(rows) if problem.root_weights is None else problem.root_weights
+    means = np.bincount(codes, roots * solution.residuals) / np.bincount(codes, roots**2)
+    misfit = means[codes] * roots
+    pure = solution.residuals - misfit
+    # Identical readings, as from a coarse display, say nothing of the error.
+    if pure @ pure <= 1e-24 * (misfit @ misfit):
+        return None
+    df = (settings - size, rows - settings)
+    statistic = float(misfit @ misfit / df[0] / (pure @ pure / df[1]))
+    return Test(statistic, df, float(fdtrc(*df, statistic)))
+
+
+def _replicates(problem: Problem) -> Ints | None:
+    """A number for each distinct setting of the predictors, if any setting is repeated."""
+    design = problem.design
+    numeric = [each for each in problem.formula.variables if each not in design.codes]
+    names = dict.fromkeys(name for each in numeric for name in each.columns)
+    columns = [*(problem.table.columns[name] for name in names), *design.codes.values()]
+    if problem.groups:
+        columns.append(problem.groups.codes)
+    # Sorting one 64-bit hash of each row is many times faster than sorting the rows.
+    keys = np.zeros(problem.shape[0], np.uint64)
+    for column in columns:
+        keys ^= (column + 0.0).view(np.uint64)
+        keys ^= keys >> np.uint64(32)
+        keys *= np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(29)
+    if np.diff(np.sort(keys)).all():
+        return None
+    return np.unique(keys, return_inverse=True)[1]
+
+
+def scatter_with_level(fitted: Floats, residuals: Floats) -> tuple[Test, bool] | None:
+    """Koenker's test of squared residuals on the size of the fitted value, and if they grow."""
+    level, squares = np.abs(fitted), (residuals / np.abs(residuals).max()) ** 2
+    if np.ptp(level) <= 1e-13 * level.max() or np.ptp(squares) < 1e-9:
+        return None
+    correlation = float(np.corrcoef(level, squares)[0, 1])
+    statistic = len(level) * correlation**2
+    return Test(statistic, (1,), float(chdtrc(1, statistic))), correlation > 0
+
+
+def curvature(
+    problem: Problem, solution: Solution, fitted: Floats, whiten: Whiten
+) -> tuple[Test, str | None] | None:
+    """F for the best term to add: a predictor's next power, or else the fitted value's square.
+
+    The p-value allows for the number tried.
+    """
+    q, residuals, design = solution.q, solution.residuals, problem.design
+    df = len(q) - q.shape[1] - 1
+    if df < 2:
+        return None
+    candidates: dict[frozenset[str], tuple[str | None, Floats]] = {}
+    for term, column in zip(design.terms, design.columns, strict=True):
+        if len(term) == 1 and term[0] not in design.levels:
+            base = f"({term[0].parts[0].text})" if term[0].head == "I" and term[0].parts else None
+            candidates.setdefault(frozenset(term[0].columns), (base or term[0].text, column.high))
+    if q.shape[1] > 2 and len(problem.formula.predictors) > 1:
+        candidates[frozenset()] = (None, fitted)
+    gains: dict[str | None, float] = {}
+    for name, column in candidates.values():
+        centred = column - (column.mean() if problem.formula.intercept else 0)
+        centred /= np.abs(centred).max() or 1
+        raised = centred
+        for power in (2, 3, 4) if name else (2,):
+            raised = raised * centred
+            added = whiten(raised)
+            new = added @ added - ((added @ q) ** 2).sum()
+            if new > 1e-9 * (added @ added):
+                gains[name and f"I({name}^{power})"] = float((added @ residuals) ** 2 / new)
+                break
+    if not gains:
+        return None
+    best = max(gains, key=lambda name: gains[name] * (1 if name else 1 - 1e-9))
+    total = float(residuals @ residuals)
+    statistic = gains[best] * df / max(total - gains[best], 1e-15 * total)
+    return Test(statistic, (1, df), min(len(gains) * float(fdtrc(1, df, statistic)), 1)), best

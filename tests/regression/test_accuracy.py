@@ -1,0 +1,157 @@
+"""Digits against NIST's certified values and against exact rational arithmetic."""
+
+import math
+import re
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from soakcal import InputError, regress
+from soakcal.regression.doubled import Doubled
+from tests.support import reference_data, soakcal_json
+
+
+def polynomial(degree):
+    return "y ~ x" + "".join(f" + I(x^{power})" for power in range(2, degree + 1))
+
+
+NIST = {
+    "Norris": polynomial(1),
+    "Pontius": polynomial(2),
+    "NoInt1": "y ~ x - 1",
+    "NoInt2": "y ~ 0 + x",
+    "Filip": polynomial(10),
+    "Longley": "y ~ x1 + x2 + x3 + x4 + x5 + x6",
+    **{f"Wampler{number}": polynomial(5) for number in range(1, 6)},
+}
+
+
+def digits(found, right):
+    worst = max(abs(Fraction(a) / Fraction(b) - 1) for a, b in zip(found, right, strict=True))
+    return -math.log10(max(worst, 1e-16))
+
+
+def exact_fit(rows, y, weights=None):
+    """Coefficients and standard errors, by Gauss-Jordan elimination in fractions."""
+    rows, y = np.array(rows, object), np.array([Fraction(v) for v in y])
+    weights = np.array([Fraction(w) for w in weights or [1] * len(y)])
+    size = rows.shape[1]
+    weighted = rows.T * weights
+    system = np.column_stack(
+        [weighted @ rows, weighted @ y, np.eye(size, dtype=int).astype(object)]
+    )
+    for i in range(size):
+        system[i] /= system[i, i]
+        for j in set(range(size)) - {i}:
+            system[j] -= system[j, i] * system[i]
+    variance = weights @ (y - rows @ system[:, size]) ** 2 / (len(y) - size)
+    return system[:, size], [math.sqrt(variance * v) for v in system[:, size + 1 :].diagonal()]
+
+
+@pytest.mark.parametrize("name", NIST)
+def test_nist_through_the_command_line(name, tmp_path):
+    lines = reference_data(f"nist-strd/{name}.dat").read_text().splitlines()
+    head = "\n".join(lines[:60])
+    certified = re.findall(r"^\s*B\d+\s+(\S+)\s+(\S+)\s*$", head, re.MULTILINE)
+    header = "y,x1,x2,x3,x4,x5,x6" if name == "Longley" else "y,x"
+    file = tmp_path / "data.csv"
+    file.write_text("\n".join([header, *(",".join(line.split()) for line in lines[60:])]))
+    result = soakcal_json("regress", file, NIST[name])
+    estimates, errors = zip(*certified, strict=True)
+    assert digits([term["estimate"] for term in result["terms"]], estimates) >= 13
+    assert digits([result["r2"]], re.findall(r"R-Squared\s+(\S+)", head)) >= 12
+    if float(errors[0]):
+        assert digits([term["se"] for term in result["terms"]], errors) >= 10
+        assert digits([result["residual_sd"]], re.findall(r"Deviation +(\d\S+)", head)) >= 12
+    else:
+        assert result["residual_sd"] < 1e-14
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_ill_conditioned_polynomials_match_exact_arithmetic(seed):
+    rng = np.random.default_rng(seed)
+    degree = int(rng.integers(2, 12))
+    width = 10 ** rng.uniform(-3, 4)
+    # Condition numbers from about 1e3 to 1e16.
+    offset = width * 10 ** (rng.uniform(3, 16) / degree) / 8 * rng.choice([-1, 1])
+    u = rng.uniform(-0.5, 0.5, int(rng.integers(degree + 8, 45)))
+    x = offset + width * u
+    y = np.polyval(rng.normal(size=degree + 1), u) + rng.normal(0, 10 ** rng.uniform(-8, 2), len(u))
+    weights = rng.integers(1, 9, len(u)).tolist() if seed % 4 == 0 else None
+    data = {"x": x, "y": y, "w": weights}
+    fit = regress(data, polynomial(degree), weights="w" if weights else None)
+    rows = [[Fraction(v) ** power for power in range(degree + 1)] for v in x]
+    estimates, errors = exact_fit(rows, y, weights)
+    assert digits([term.estimate for term in fit.terms], estimates) >= 13
+    assert digits([term.se for term in fit.terms], errors) >= 10
+    (predicted,) = fit.predict({"x": x[0]})
+    assert predicted.estimate == pytest.approx(float(estimates @ rows[0]), abs=1e-12 * y.std())
+
+
+def test_past_the_reach_of_extra_precision_a_note_counts_the_digits():
+    x = np.arange(2000.0, 2021)
+    y = np.random.default_rng(0).normal(size=len(x))
+    fit = regress({"x": x, "y": y}, polynomial(7))
+    claimed = int(re.search(r"only (\d+) digits", fit.notes[0])[1])
+    right, _ = exact_fit([[Fraction(v) ** power for power in range(8)] for v in x], y)
+    assert 8 <= claimed <= digits(fit.coefficients.values(), right)
+
+
+@pytest.mark.parametrize("offset", [0, 1e3, 1e7])
+def test_many_rows_keep_their_digits(offset):
+    rng = np.random.default_rng(1)
+    a, b, y = rng.normal(offset, 1, (3, 40))
+    rows = [[Fraction(1), Fraction(i), Fraction(j)] for i, j in zip(a, b, strict=True)]
+    repeated = {"a": np.repeat(a, 900), "b": np.repeat(b, 900), "y": np.repeat(y, 900)}
+    fit = regress(repeated, "y ~ a + b")
+    assert digits(fit.coefficients.values(), exact_fit(rows, y)[0]) >= 15
+
+
+def test_doubled_arithmetic_has_thirty_digits():
+    rng = np.random.default_rng(2)
+    a, b = rng.uniform(0.5, 2, (2, 6, 6))
+
+    def exact(values):
+        return np.vectorize(Fraction, otypes=[object])(values)
+
+    found = ((Doubled(a) ** 3 - Doubled(-b)) / Doubled(b)) @ (Doubled(b) ** -2)
+    right = ((exact(a) ** 3 + exact(b)) / exact(b)) @ (1 / exact(b) ** 2)
+    assert np.abs((exact(found.high) + exact(found.low)) / right - 1).max() < 1e-29
+
+
+def singular_data():
+    rng = np.random.default_rng(3)
+    a, b, y = rng.uniform(1, 90, (3, 30)).round(3)
+    return {
+        "a": a,
+        "b": b,
+        "y": y,
+        "total": a + b,
+        "fahrenheit": [float(f"{value:.15g}") for value in a / 7 * 1.8 + 32],
+        "three": np.resize([0.1, 0.2, 0.7], 30),
+        "fixed": np.full(30, 24.1),
+        "zero": np.zeros(30),
+        "f": np.resize(["p", "q", "q"], 30),
+        "g": np.resize(["u", "u", "v"], 30),
+    }
+
+
+@pytest.mark.parametrize(
+    ("terms", "reason"),
+    [
+        ("a + b + total", "separate total from a and b."),
+        ("a + b + fahrenheit", "separate fahrenheit from (Intercept) and a."),
+        ("a + fixed + b", "separate fixed from (Intercept)."),
+        ("a + zero", "zero is zero in every row"),
+        ("f * g", "fq:gv from gv"),
+        ("three + I(three^2) + I(three^3)", "I(three^3) from (Intercept), three and I(three^2)"),
+        ("log(a) + log(b) + log(a * b)", "separate log(a * b) from log(a) and log(b)."),
+        ("a + I(sqrt(a)^2)", "separate I(sqrt(a)^2) from a."),
+        ("a + I(a/3) + b + I(2 * b)", "I(a/3) from a; the data cannot separate I(2 * b) from b."),
+        ("factor(a) + b", "30 rows cannot separate the 31 coefficients"),
+    ],
+)
+def test_a_singular_design_is_refused_by_name(terms, reason):
+    with pytest.raises(InputError, match=f"singular.*{re.escape(reason)}"):
+        regress(singular_data(), f"y ~ {terms}")
