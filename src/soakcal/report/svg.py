@@ -135,7 +135,8 @@ class Plot:
         return _Axis(0.4, len(self.x_names) + 0.6, list(enumerate(self.x_names, 1))[::every])
 
 
-def legend(*keys: Key | None) -> Markup:
+def legend(*keys: Key | str | None) -> Markup:
+    """Text may stand among the keys. None is passed over."""
     return Markup('<p class="legend">{}</p>').format(Markup().join(key for key in keys if key))
 
 

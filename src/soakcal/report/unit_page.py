@@ -63,6 +63,7 @@ class UnitPage:
 
     def legend(self) -> Markup:
         return legend(
+            "Temperature:" if self.unit.has_temperature else None,
             *(group.key for group in self.groups if self.unit.has_temperature),
             unit_plots.VERIFIED if self.judged.verification else None,
             unit_plots.TOLERANCE if self.unit.spec.tolerance_percent else None,
