@@ -1,0 +1,78 @@
+"""A unit as two lags in series behind the air, for every time constant at once."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from soakcal.core.arrays import Floats, Ints
+
+_RATIO = 1.025
+TIME_CONSTANTS_S = 0.1 * _RATIO ** np.arange(480)
+MAINS = np.flatnonzero(TIME_CONSTANTS_S >= 6)
+"""The main lags that are considered, from seconds to about four hours."""
+MAINS_S = TIME_CONSTANTS_S[MAINS]
+USUAL_SHARE = 1 / 7
+"""A second lag, as a share of the main one, halfway between a bare part and a potted one."""
+
+
+def second_lags(mains: Ints, share: Floats | float) -> Ints:
+    return np.asarray(mains + np.round(np.log(share) / math.log(_RATIO)).astype(np.int64))
+
+
+def in_series(single: Floats, mains: Ints, seconds: Ints) -> Floats:
+    """Two lags in series are a weighted difference of each alone, given along the last axis."""
+    share = TIME_CONSTANTS_S[seconds] / TIME_CONSTANTS_S[mains]
+    return np.asarray((single[..., mains] - share * single[..., seconds]) / (1 - share))
+
+
+def follow(lagged: Floats, air_before: float, air_now: float, seconds: float) -> Floats:
+    """Each single lag, after air that changed in a straight line."""
+    spans = max(seconds, 1e-6) / TIME_CONSTANTS_S
+    gain = -np.expm1(-spans)
+    return lagged + gain * (air_before - lagged) + (air_now - air_before) * (1 - gain / spans)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Units that the evidence still allows, from the fastest to the slowest."""
+
+    mains: Ints
+    seconds: Ints
+
+    @classmethod
+    def between(cls, fastest: int, slowest: int, shares: tuple[float, float]) -> "Candidates":
+        mains = np.linspace(fastest, slowest, 5).round().astype(np.int64).repeat(2)
+        return cls(mains, second_lags(mains, np.resize(shares, len(mains))))
+
+    @property
+    def time_constants_s(self) -> Floats:
+        return TIME_CONSTANTS_S[self.mains]
+
+    @property
+    def fastest_s(self) -> float:
+        return float(TIME_CONSTANTS_S[self.mains[0]])
+
+    @property
+    def slowest_s(self) -> float:
+        return float(TIME_CONSTANTS_S[self.mains[-1]])
+
+    def now(self, lagged: Floats) -> Floats:
+        return in_series(lagged, self.mains, self.seconds)
+
+    def ahead(self, lagged: Floats, air: Floats, step_s: float) -> Floats:
+        """Time x candidate, at the end of each step, given the mean air during it."""
+        times_s = step_s * np.arange(len(air) + 1)[:, None]
+        main_s, second_s = self.time_constants_s, TIME_CONSTANTS_S[self.seconds]
+        main, second = (
+            np.exp(-times_s / lag_s) * lag_s / (main_s - second_s) for lag_s in (main_s, second_s)
+        )
+        left = main[1:] * lagged[self.mains] - second[1:] * lagged[self.seconds]
+        return np.asarray(left - delayed(air).T @ np.diff(main - second, axis=0))
+
+
+def delayed(values: Floats) -> Floats:
+    """Row i holds the values i steps late, after zeros."""
+    steps = np.arange(len(values))
+    padded = np.concatenate([np.zeros_like(values), values])
+    return padded[len(values) + steps - steps[:, None]]

@@ -1,0 +1,123 @@
+"""Learn each unit's own lag from its output, which is a poor thermometer but the only one.
+
+For every main lag, the outputs are regressed on the temperature that such a unit would have had.
+The curve of output against temperature is shared by all soaks, so each one sharpens the next.
+"""
+
+import math
+
+import numpy as np
+
+from soakcal.core.arrays import Bools, Floats
+from soakcal.scheduler.settling.lags import MAINS, USUAL_SHARE, in_series, second_lags
+
+_SECONDS = second_lags(MAINS, USUAL_SHARE)
+_SCALE_K = 30.0
+_SLOPE, _CURVE, _LEAD, _DRIFT, _LEVEL, _RECOVERY = range(6)
+_PER_SOAK = slice(_LEVEL, None)
+_RIDGE = np.diag([1e-7, 1e-7, 1e-7, 1e-3, 1e-9, 0.3])
+_RECOVERY_S = 420.0
+"""A unit creeps back for some minutes once it is unloaded."""
+_LEAD_SHARE = 0.1
+"""An output may lead or trail the unit's temperature by about this share of its lag."""
+_LEAST_NOISE_K = 0.15
+"""However quiet an output is, the model is no better than this."""
+_MOST_MISSED = 4
+_LEAST_READINGS = 12
+
+
+class OutputEvidence:
+    def __init__(self, units: int) -> None:
+        self.misfit = np.zeros((len(MAINS), units))
+        """Chi-square of each main lag, per unit."""
+        self.per_k = np.zeros(units)
+        """Roughly how far each output moves in a kelvin."""
+        self._gram = np.zeros((len(MAINS), *_RIDGE.shape)) + _RIDGE
+        self._products = np.zeros((len(MAINS), len(_RIDGE), units))
+        self._squares = np.zeros((len(MAINS), units))
+        self._count = 0
+        self._missed = np.zeros(units, int)
+        self._dropped = np.zeros(units, bool)
+        self._origin: tuple[float, float, Floats] | None = None
+        self._began_s = 0.0
+        self._waiting: list[tuple[float, Floats, Floats]] = []
+
+    def begin_soak(self, time_s: float) -> None:
+        """Eliminate the last soak's own terms from the sums, to make room for the next one's."""
+        self._add_waiting()
+        gram, products = self._gram, self._products
+        inverse = np.linalg.inv(gram[:, _PER_SOAK, _PER_SOAK])
+        own = products[:, _PER_SOAK].copy()
+        self._squares -= (own * (inverse @ own)).sum(axis=1)
+        explained = gram[:, :, _PER_SOAK] @ inverse
+        products -= explained @ own
+        gram -= explained @ gram[:, _PER_SOAK]
+        gram[:, _PER_SOAK, _PER_SOAK] = _RIDGE[_PER_SOAK, _PER_SOAK]
+        self._began_s = time_s
+
+    def observe(self, time_s: float, outputs: Floats, lagged: Floats, bad: Bools) -> None:
+        """A unit that goes missing keeps what it has taught, and teaches no more."""
+        missing = np.isnan(outputs)
+        self._missed = (self._missed + 1) * missing
+        self._dropped |= bad | (self._missed > _MOST_MISSED)
+        if not (missing & ~self._dropped).any():
+            outputs = np.nan_to_num(outputs)
+            self._origin = self._origin or (time_s, float(lagged[0]), outputs)
+            self._waiting.append((time_s, outputs, lagged))
+
+    def review(self) -> None:
+        self._add_waiting()
+        if self._count < _LEAST_READINGS:
+            return
+        inverse = np.linalg.inv(self._gram)
+        terms = inverse @ self._products
+        squares = self._squares - (terms * self._products).sum(axis=1)
+        sizes = np.hypot(terms[:, _SLOPE], terms[:, _CURVE])
+        best = squares.argmin(axis=0), np.arange(squares.shape[1])
+        noise = np.maximum(squares[best], 0) / (self._count - len(_RIDGE)) + 1e-30
+        # A coefficient that is mostly noise is no measure of anything.
+        doubt = noise * (inverse[best[0], _SLOPE, _SLOPE] + inverse[best[0], _CURVE, _CURVE])
+        per_k = np.sqrt(np.maximum(sizes[best] ** 2 - 4 * doubt, 0)) / _SCALE_K
+        noise = np.maximum(noise, (_LEAST_NOISE_K * per_k) ** 2)
+        lead_variance = inverse[:, _LEAD, _LEAD, None] * noise + (_LEAD_SHARE * sizes) ** 2
+        misfit = (squares - squares[best]) / noise + terms[:, _LEAD] ** 2 / lead_variance
+        self.misfit = np.where(self._dropped, self.misfit, misfit - misfit.min(axis=0))
+        self.per_k = np.where(self._dropped, self.per_k, per_k)
+
+    def _add_waiting(self) -> None:
+        if not self._waiting or not self._origin:
+            return
+        times_s, outputs, lagged = map(np.array, zip(*self._waiting, strict=True))
+        self._waiting = []
+        origin_s, origin_c, origin_outputs = self._origin
+        unit = in_series(lagged, MAINS, _SECONDS)
+        warm, times_s = (unit - origin_c) / _SCALE_K, times_s[:, None]
+        columns = np.broadcast_arrays(
+            warm,
+            warm**2,
+            (lagged[:, _SECONDS] - unit) / _SCALE_K,
+            (times_s - origin_s) / 86400,
+            1.0,
+            np.exp((self._began_s - times_s) / _RECOVERY_S),
+        )
+        table = np.transpose(columns, (2, 0, 1))
+        outputs = outputs - origin_outputs
+        self._gram += table @ table.mT
+        self._products += table @ outputs
+        self._squares += (outputs**2).sum(axis=0)
+        self._count += len(outputs)
+
+
+def still_moving(times_s: Floats, readings: Floats, allowed: Floats) -> Bools:
+    """Per column: too often missing, or changed by more than is allowed and noise can explain."""
+    present = np.isfinite(readings)
+    count = np.maximum(present.sum(axis=0), 3)
+    values = np.where(present, readings, 0)
+    values = (values - values.sum(axis=0) / count) * present
+    phase = (times_s - times_s[0])[:, None] / (times_s[-1] - times_s[0]) * present
+    phase = (phase - phase.sum(axis=0) / count) * present
+    sweep = (phase**2).sum(axis=0) + 1e-12
+    change = (phase * values).sum(axis=0) / sweep
+    error = np.sqrt(((values - change * phase) ** 2).sum(axis=0) / (count - 2) / sweep)
+    enough = present[-1] & (present.sum(axis=0) >= math.ceil(0.8 * len(times_s)))
+    return np.asarray(~enough | (np.abs(change) > allowed + 4 * error))
