@@ -16,6 +16,8 @@ _DAY_S = 86400.0
 class Soaked:
     """One unit's usable points, sorted by soak."""
 
+    all_points: Points
+    """In their own order, with those left out, and with any inferred soaks filled in."""
     points: Points
     sizes: Ints
     counted: bool
@@ -33,6 +35,24 @@ class Batch:
     days: Floats
     """From the middle of the run."""
     reference_temperature: float
+    rated_span: Floats
+    """The stimulus that percentages refer to."""
+    thermal: bool
+    counted: bool
+
+    @property
+    def soaks(self) -> int:
+        return int(self.present.shape[1])
+
+    @property
+    def has_soaks(self) -> bool:
+        """False for a plain span calibration in one sitting, whose only error is noise."""
+        return self.thermal or self.soaks > 1
+
+    @property
+    def too_few_soaks(self) -> bool:
+        """To measure the error that a soak's readings share."""
+        return self.soaks < (3 if self.thermal else 2)
 
     @property
     def low(self) -> Floats:
@@ -78,4 +98,7 @@ def make_batch(units: Sequence[Soaked], reference_temperature: float) -> Batch:
         laid_out("temperature", reference_temperature),
         days - middle[:, None, None],
         reference_temperature,
+        np.array([np.ptp(u.points.unit.stimulus_range or u.points.stimulus) for u in units]),
+        thermal=units[0].points.temperature is not None,
+        counted=units[0].counted,
     )

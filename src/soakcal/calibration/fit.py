@@ -27,14 +27,13 @@ def calibrate(lot: Lot, model: str | None = None) -> Calibration:
 
         powers = parse_model(model, all(unit.temperature is not None for unit in lot.units))
     reference = _reference_temperature(lot)
-    all_points = list(lot.units)
     results: dict[int, UnitCalibration | Unfitted] = {}
     alike: dict[tuple[int, ...], dict[int, Soaked]] = defaultdict(dict)
     for index, points in enumerate(lot.units):
         if reason := _why_unfit(points):
             results[index] = Unfitted(points, reason)
             continue
-        all_points[index], soaked = _sort_into_soaks(points)
+        soaked = _sort_into_soaks(points)
         longest = int(soaked.sizes.max()).bit_length()
         known = (points.temperature is not None, points.time_s is not None)
         alike[len(soaked.sizes), longest, soaked.counted, *known][index] = soaked
@@ -43,12 +42,7 @@ def calibrate(lot: Lot, model: str | None = None) -> Calibration:
         size = max(_BATCH_POINTS // len(group[indices[0]].points), 1)
         for batch in (indices[start : start + size] for start in range(0, len(indices), size)):
             outcomes = fit_batch([group[index] for index in batch], reference, powers)
-            for index, outcome in zip(batch, outcomes, strict=True):
-                results[index] = (
-                    Unfitted(all_points[index], outcome)
-                    if isinstance(outcome, str)
-                    else UnitCalibration(all_points[index], **outcome)
-                )
+            results.update(zip(batch, outcomes, strict=True))
     ordered = [_responsive(results[index]) for index in sorted(results)]
     units = tuple(each for each in ordered if isinstance(each, UnitCalibration))
     unfitted = tuple(each for each in ordered if isinstance(each, Unfitted))
@@ -104,22 +98,21 @@ def _why_unfit(points: Points) -> str | None:
     return None
 
 
-def _sort_into_soaks(points: Points) -> tuple[Points, Soaked]:
-    """The points with any inferred soaks filled in, and the usable ones by soak."""
+def _sort_into_soaks(points: Points) -> Soaked:
     rows = np.flatnonzero(points.status == OK)
     if points.soak is None and points.temperature is not None:
         if points.time_s is not None:
             rows = rows[np.argsort(points.time_s[rows], kind="stable")]
         inferred = infer_soaks(points.temperature[rows], points.stimulus[rows])
         if inferred is None:
-            return points, Soaked(points.select(rows), np.ones(len(rows), np.int64), counted=False)
+            return Soaked(points, points.select(rows), np.ones(len(rows), np.int64), counted=False)
         soak = np.full(len(points), -1)
         soak[rows] = inferred
         points = replace(points, soak=soak)
     soak = np.zeros(len(rows), np.int64) if points.soak is None else points.soak[rows]
     order = np.argsort(soak, kind="stable")
     sizes = np.bincount(soak)
-    return points, Soaked(points.select(rows[order]), sizes[sizes > 0], counted=True)
+    return Soaked(points, points.select(rows[order]), sizes[sizes > 0], counted=True)
 
 
 def _responsive(unit: UnitCalibration | Unfitted) -> UnitCalibration | Unfitted:

@@ -80,8 +80,21 @@ def _settled_steps(points: Points) -> list[list[Stretch]]:
     for first, last in _soak_stretches(temperature, stimulus):
         near = slice(np.searchsorted(ends, first, "right"), np.searchsorted(starts, last))
         inside = [(max(start, first), min(end, last)) for start, end in steps[near]]
+        if len(inside) > 1 and steps[near][-1][1] > last and _belongs_to_ramp(inside, stimulus):
+            inside.pop()
         soaks.append([(start, end) for start, end in inside if end - start >= _LEAST_ROWS])
     return [soak for soak in soaks if soak]
+
+
+def _belongs_to_ramp(steps: list[Stretch], stimulus: Floats) -> bool:
+    """A lagging probe stays in its band while the next ramp begins, with a stimulus of its own.
+
+    That shows as a last step that is brief, or that adds no new stimulus.
+    """
+    *lengths, last_length = (end - start for start, end in steps)
+    *levels, last_level = (stimulus[end - 1] for _, end in steps)
+    repeated = np.abs(np.array(levels) - last_level).min() < 0.01 * np.ptp([*levels, last_level])
+    return bool(repeated or 2 * last_length < np.median(lengths))
 
 
 def _soak_stretches(temperature: Floats, stimulus: Floats) -> list[Stretch]:
@@ -97,8 +110,9 @@ def _soak_stretches(temperature: Floats, stimulus: Floats) -> list[Stretch]:
     swept = np.maximum.reduceat(stimulus, starts) - np.minimum.reduceat(stimulus, starts)
     stepped = lasting & (swept > 0.3 * np.ptp(stimulus))
     chosen = stepped & (lengths >= nearby / 4)
-    if np.count_nonzero(chosen) < 2:
-        chosen = lasting & (lengths == nearby) & (lengths >= 4 * np.median(lengths))
+    longest = lasting & (lengths == nearby) & (lengths >= 4 * np.median(lengths))
+    if np.count_nonzero(chosen) < max(2, np.count_nonzero(longest) / 2):
+        chosen = longest
     soaks: list[Stretch] = []
     for index in np.flatnonzero(chosen):
         start, end = bands[index]

@@ -13,6 +13,9 @@ from soakcal.regression.stacked import solve_stack
 
 SIGNIFICANCE = 0.01
 """Choosing at 5 % makes the intervals of whatever model wins too narrow."""
+_DOUBT = 1 / 4
+"""This widens intervals by a fifth on average where there is no curvature. More would protect
+little further."""
 BASE: tuple[Power, ...] = ((0, 0), (1, 0), (0, 1), (1, 1))
 WITH_TEMPERATURE: tuple[Power, ...] = (
     *BASE,
@@ -60,6 +63,8 @@ def choose_terms(
             open_to &= active[:, powers.index(candidate.after)]
         p = np.full(len(active), np.nan)
         testable = open_to & (levels > candidate.power).all(axis=1)
+        # A cubic must leave a soak for drift and one for error, or no interval would remain.
+        testable &= candidate.power[1] < 3 or lines.rows.shape[1] >= 6
         if testable.any() and candidate.power[0] >= 2:
             curved = [index for index, (s_power, _) in enumerate(powers) if s_power >= 2]
             p[testable] = _test_curvature(lines.of(testable), active[testable], curved, column)
@@ -70,6 +75,22 @@ def choose_terms(
         for unit in np.flatnonzero(open_to):
             reasons[unit].append(_explain(label, candidate.brings, float(p[unit])))
     return active, reasons
+
+
+def doubt(
+    lines: Lines, powers: tuple[Power, ...], active: Bools, coefficients: Floats, levels: Floats
+) -> Floats:
+    """A shift of the coefficients whose square, added to their variance, allows for the choice.
+
+    Curvature in temperature that is too weak to pass its test still biases the values at the
+    reference temperature. This is a share of how far they would move if it were put in.
+    """
+    curved = active.copy()
+    curved[:, [powers.index((0, 2)), powers.index((1, 2))]] = True
+    larger = fit_split_plot(lines, curved)
+    possible = (levels[:, 1] > 2) & ~larger.aliased.any(axis=1)
+    shift = (larger.coefficients - coefficients) * active * possible[:, None]
+    return np.asarray(shift * _DOUBT**0.5)
 
 
 def _explain(label: str, brings: Power | None, p: float) -> str:

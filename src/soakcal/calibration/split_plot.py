@@ -8,7 +8,7 @@ from soakcal.calibration.lines import LEVEL, SLOPE, WITHIN, Lines
 from soakcal.core.arrays import Bools, Floats, Ints
 from soakcal.regression.stacked import StackedFit, coefficients_without, solve_stack
 
-_LEAST_DF = 0.5
+LEAST_DF = 0.5
 _WIDEST_WEIGHTS = 1e8
 """The largest ratio between two rows' variances, which keeps the solution well conditioned."""
 
@@ -60,19 +60,19 @@ class SplitPlotFit:
         level, slope, within = self._influence(weights)
         parts = np.stack([(each**2).sum(axis=2) for each in (level, slope, within)], axis=-1)
         cross = 2 * self.correlation[:, None] * (level * slope).sum(axis=2)
-        between = np.maximum(parts[..., :2].sum(axis=-1) + cross, 0)
-        variance = between + parts[..., 2]
-        measured = (self.df >= _LEAST_DF)[:, None]
-        df = np.where(measured, self.df[:, None], self.df[:, None, 2:])
-        with np.errstate(all="ignore"):
-            # Level and slope come from the same soaks, so their degrees of freedom do not add.
-            shares = np.divide(parts, df, out=np.zeros_like(parts), where=parts > 0)
-            per_df = shares[..., :2].sum(axis=-1) / (parts[..., :2].sum(axis=-1) + 1e-300)
-            total_df = 1 / (
-                (between / variance) ** 2 * per_df + parts[..., 2] * shares[..., 2] / variance**2
-            )
+        variance = np.maximum(parts[..., :2].sum(axis=-1) + cross, 0) + parts[..., 2]
+        measured = (self.df >= LEAST_DF)[:, None]
         unmeasured = ((parts > 1e-3 * variance[..., None]) & ~measured).any(axis=-1)
         unknown = unmeasured & ~measured[..., 2]
+        # Rows whose own variance could not be measured borrow that of the readings.
+        own = parts[..., :2] * measured[..., :2]
+        between = np.maximum(own.sum(axis=-1) + cross * measured[..., :2].all(axis=-1), 0)
+        per_df = 1 / np.maximum(self.df, LEAST_DF)[:, None]
+        with np.errstate(all="ignore"):
+            # Level and slope come from the same soaks, so their degrees of freedom do not add.
+            between_per_df = (own * per_df[..., :2]).sum(axis=-1) / (own.sum(axis=-1) + 1e-300)
+            share = between / variance
+            total_df = 1 / (share**2 * between_per_df + (1 - share) ** 2 * per_df[..., 2])
         return Contrasts(
             (weights @ self.coefficients[..., None])[..., 0],
             np.where(unknown, np.nan, np.sqrt(variance)),
@@ -103,7 +103,7 @@ def fit_split_plot(lines: Lines, active: Bools, noise_only: bool = False) -> Spl
     soaks_with = np.maximum(exists.sum(axis=1), 1)
 
     first, squares, df = _solve(lines, columns, active, exists.astype(float), np.ones(units))
-    mean_square = np.where(df >= _LEAST_DF, squares / np.maximum(df, _LEAST_DF), 0)
+    mean_square = np.where(df >= LEAST_DF, squares / np.maximum(df, LEAST_DF), 0)
     mean_square[:, :2] *= not noise_only
     least = np.maximum(mean_square.max(axis=1, keepdims=True) / _WIDEST_WEIGHTS, floor)
     noise = np.maximum(mean_square[:, 2:], least)
@@ -113,9 +113,9 @@ def fit_split_plot(lines: Lines, active: Bools, noise_only: bool = False) -> Spl
 
     solution, squares, df = _solve(lines, columns, active, weight, noise[:, 0] ** -0.5)
     df[:, :2] *= not noise_only
-    measured = df >= _LEAST_DF
+    measured = df >= LEAST_DF
     typical = np.concatenate([(variance * exists).sum(axis=1) / soaks_with, noise], axis=1)
-    scale = np.where(measured, squares / np.maximum(df, _LEAST_DF), 1)
+    scale = np.where(measured, squares / np.maximum(df, LEAST_DF), 1)
     scale = np.maximum(scale, floor / np.maximum(typical, floor))
     residuals = solution.residuals.reshape(units, soaks, -1)
     product = (residuals[..., LEVEL] * residuals[..., SLOPE]).sum(axis=1)

@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from soakcal.calibration.batch import Batch
+from soakcal.calibration.drift import FitWithDrift
 from soakcal.calibration.results import LeftOut, Scatter
-from soakcal.calibration.split_plot import Contrasts, SplitPlotFit
+from soakcal.calibration.split_plot import LEAST_DF, SplitPlotFit
 from soakcal.calibration.surface import Power
 from soakcal.core.arrays import Bools, Floats
 from soakcal.core.estimate import Estimate
@@ -29,9 +30,16 @@ def figure_weights(batch: Batch, powers: Sequence[Power]) -> Floats:
     return np.concatenate([np.tile(terms, (len(low), 1, 1)), np.stack(figures, axis=1)], axis=1)
 
 
-def to_estimates(contrasts: Contrasts, wanted: Bools, bounded: bool) -> list[dict[int, Estimate]]:
-    """Per unit, by position. `bounded` says whether noise alone would understate the error."""
-    lower_bound = contrasts.noise_only & bounded
+def to_estimates(
+    batch: Batch, powers: Sequence[Power], result: FitWithDrift
+) -> list[dict[int, Estimate]]:
+    """Per unit, the estimates that its model has, by their position in `figure_weights`."""
+    contrasts, active = result.estimates, result.active
+    # A model without a term in T has a temperature coefficient of zero by decree, not by test.
+    has_tc = [any(j == 1 and i >= least for i, j in powers) for least in (0, 1)]
+    figures = np.tile([True, True, *has_tc], (len(active), 1))
+    wanted = np.column_stack([active[:, :-2], figures, active[:, -2:]])
+    lower_bound = (contrasts.noise_only | (not batch.counted)) & batch.has_soaks
     df = contrasts.df.round(9)
     # Most units share a few values, and the quantile is slow.
     distinct, index = np.unique(df[wanted].round(3), return_inverse=True)
@@ -52,27 +60,26 @@ def to_estimates(contrasts: Contrasts, wanted: Bools, bounded: bool) -> list[dic
     return estimates
 
 
-def scatters(batch: Batch, fit: SplitPlotFit, pivot: Floats, bounded: bool) -> list[Scatter | None]:
+def scatters(batch: Batch, fit: SplitPlotFit, pivot: Floats) -> list[Scatter | None]:
     level, slope, reading = np.sqrt(fit.row_variance).T[..., None]
     load = np.array([0, 0.5, 1]) - ((pivot - batch.low) / (batch.high - batch.low))[:, None]
     cross = 2 * fit.correlation[:, None] * level * slope * load
-    shared = np.sqrt(np.maximum(level**2 + cross + (slope * load) ** 2, 0)) * bounded
+    shared = np.sqrt(np.maximum(level**2 + cross + (slope * load) ** 2, 0))
+    shared *= batch.has_soaks
     soak_df = np.where(fit.row_variance[:, :2] > 0, fit.df[:, :2], np.inf).min(axis=1)
-    df = soak_df if bounded else fit.df[:, 2]
+    df = soak_df * batch.counted if batch.has_soaks else fit.df[:, 2]
     rows = np.column_stack([reading, shared, df.round(9), fit.df.max(axis=1)]).tolist()
     return [
-        Scatter(noise, low, middle, high, freedom if freedom >= 0.5 else None)
-        if any_df >= 0.5
+        Scatter(noise, low, middle, high, freedom if freedom >= LEAST_DF else None)
+        if any_df >= LEAST_DF
         else None
         for noise, low, middle, high, freedom, any_df in rows
     ]
 
 
-def residual_sds(
-    batch: Batch, columns: Floats, fit: SplitPlotFit, active: Bools
-) -> list[float | None]:
-    misses = batch.output - (columns @ fit.coefficients[:, None, :, None])[..., 0]
-    df = batch.present.sum(axis=(1, 2)) - active.sum(axis=1)
+def residual_sds(batch: Batch, columns: Floats, result: FitWithDrift) -> list[float | None]:
+    misses = batch.output - (columns @ result.fit.coefficients[:, None, :, None])[..., 0]
+    df = batch.present.sum(axis=(1, 2)) - result.active.sum(axis=1)
     squares = (misses**2 * batch.present).sum(axis=(1, 2))
     return [math.sqrt(s / n) if n > 0 else None for s, n in zip(squares, df, strict=True)]
 
@@ -80,6 +87,8 @@ def residual_sds(
 def left_out_errors(
     batch: Batch, columns: Floats, fit: SplitPlotFit, output_spans: Floats
 ) -> list[LeftOut | None]:
+    if batch.too_few_soaks or not batch.counted:
+        return [None] * len(output_spans)
     coefficients = fit.without_each_soak()
     # Firmware has no calendar, so drift counts as error here.
     misses = batch.output - (columns[..., :-2] @ coefficients[..., :-2, None])[..., 0]

@@ -16,7 +16,7 @@ from soakcal.datafiles.table import MAX_ROWS, CellError, Kind, ReadOptions, Tabl
 
 SMALLEST_BYTES = 2**23
 """Below this, importing polars costs more than it saves."""
-_HEAD_BYTES, _TAIL_BYTES = 2**16, 2**13
+_HEAD_BYTES, _TAIL_BYTES = 2**14, 2**12
 
 
 def read_big_csv(path: Path, wanted: Mapping[str, Kind], options: ReadOptions) -> Table | None:

@@ -14,9 +14,18 @@ from soakcal.datafiles.table import Cell
 _NTH = re.compile(r"(.+)#([1-9]\d{0,3})", re.DOTALL)
 _UNIT_SUFFIX = re.compile(r"\s*(?:[(\[]|,\s| / ).*", re.DOTALL)
 _UNIT_PLACES = re.compile(r"[(\[]([^()\[\]]+)[)\]]|(?:,\s| / )([^(]+)")
-_LOGGER_UNITS = {"degc": "degC", "degf": "degF", "vdc": "V", "volts": "V", "adc": "A", "secs": "s"}
+_LOGGER_UNITS = {
+    "degc": "degC",
+    "degf": "degF",
+    "°c": "degC",
+    "°f": "degF",
+    "vdc": "V",
+    "volts": "V",
+    "adc": "A",
+    "secs": "s",
+}
 _LOGGER_UNITS |= {name.casefold(): name for name in UNITS if len(name) > 2 and name != "MPa"}
-_LOGGER_UNITS |= {"seconds": "s", "minutes": "min", "hours": "h", "days": "d"}
+_LOGGER_UNITS |= {"ma": "mA", "seconds": "s", "minutes": "min", "hours": "h", "days": "d"}
 
 
 def text_of(cell: Cell) -> str:

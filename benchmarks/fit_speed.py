@@ -1,0 +1,48 @@
+"""`soakcal fit` on 1,000 units of 80 points, against R's lmerTest. Both are whole processes.
+
+Run from the checkout: python -m benchmarks.fit_speed [--quick]
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+
+from tests.synthetic import SCENARIOS, make_units
+
+# The cheapest model that R's users would fit: one random intercept per soak, and no search.
+LMER = """
+suppressMessages(library(lmerTest))
+data <- read.csv("lot.csv")
+for (unit in split(data, data$unit)) {
+  fit <- suppressMessages(lmer(y ~ S * I(T - 20) + (1 | soak), unit))
+  coefficients <- coef(summary(fit))
+}
+"""
+COLUMNS = "--stimulus S --output y --temperature T --unit unit --soak soak --time time"
+
+
+def seconds(command, folder):
+    start = time.perf_counter()
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def main():
+    count = 100 if "--quick" in sys.argv else 1000
+    with tempfile.TemporaryDirectory() as folder:
+        data = pd.DataFrame(make_units(count, seed=7, **SCENARIOS["zero and gain error"]))
+        data.round(6).to_csv(Path(folder) / "lot.csv", index=False)
+        fit = [sys.executable, "-m", "soakcal", "fit", "lot.csv", "--out", "out", *COLUMNS.split()]
+        ours = sorted(seconds(fit, folder) for _ in range(5))[2]
+        theirs = seconds(["Rscript", "-e", LMER], folder)
+    print(
+        f"{count} units: soakcal {ours:.2f} s, lmerTest {theirs:.1f} s, ratio {theirs / ours:.1f}"
+    )
+
+
+if __name__ == "__main__":
+    main()
