@@ -108,6 +108,13 @@ def test_a_column_is_a_factor_only_if_it_has_no_number(read_text):
         read_text("coat,y\n1,1\nB,2\n3,3\n", kinds)
 
 
+@pytest.mark.parametrize("names", ["0089 0089 A-12 A-12", "A-12 A-12 7 7 7", "Min Mid Max"])
+@pytest.mark.parametrize("wanted", [{"name": "label", "y": "number"}, {"y": "number"}])
+def test_rows_that_begin_with_a_name_are_data(read_text, names, wanted):
+    content = "name,y\n" + "".join(f"{name},1.5\n" for name in names.split())
+    assert len(read_text(content + "Total,9\n", wanted).row) == len(names.split())
+
+
 def test_serial_numbers_stay_as_typed_and_fill_merged_cells(read_text):
     table = read_text(
         'SN,y\n0089,1\n,2\n12E3,3\n,4\n"=""007""",5\n,6', {"SN": "label", "y": "number"}

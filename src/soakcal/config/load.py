@@ -12,6 +12,7 @@ from soakcal.config.daqs import DaqProfile
 from soakcal.config.document import Document, Key
 from soakcal.config.limits import check_limits
 from soakcal.config.sources import SourceProfile
+from soakcal.config.uncertainty_rules import check_uncertainty
 from soakcal.config.validate import validate
 from soakcal.config.wiring_rules import check_wiring
 from soakcal.core.errors import suggest
@@ -27,6 +28,7 @@ def load_campaign(path: str | PathLike[str]) -> Campaign:
     assert bench_document
     check_limits(campaign, document, bench_document)
     check_wiring(campaign, document, bench_document)
+    check_uncertainty(campaign, document, bench_document)
     return campaign
 
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from soakcal.core.errors import InputError
 from soakcal.core.units import UNITS, convert
-from soakcal.datafiles.layout import Block, column_of
+from soakcal.datafiles.layout import Block
 from soakcal.datafiles.names import headings, text_of
 from soakcal.datafiles.numbers import Marks, decimal_marks, is_empty, is_number, read_numbers
+from soakcal.datafiles.rows import column_of
 from soakcal.datafiles.table import Cell, CellError, Kind, ReadOptions, Table
 from soakcal.datafiles.times import is_time, read_times
 

@@ -24,6 +24,7 @@ _NUMBER = re.compile(
 )
 _GROUPED_ONCE = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _SIGNS = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " "})
+_SIGNS |= {code: chr(code - 0xFEE0) for code in range(0xFF0B, 0xFF1A)}  # full-width digits
 _NOT_A_NUMBER = "is not a number. Correct the cell, or empty it to leave the row out."
 _NAMES = {".": "point", ",": "comma"}
 _OTHER = {".": ",", ",": "."}
@@ -120,6 +121,8 @@ def _read_plain(cells: Sequence[Cell], marks: Marks) -> Floats | None:
 
 def _split(cell: str) -> re.Match[str] | None:
     text = text_of(cell).translate(_SIGNS).removeprefix("'")
+    if text.endswith("-"):
+        text = "-" + text[:-1]
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     parts = _NUMBER.fullmatch(text)
