@@ -73,7 +73,7 @@ def main():
     parser.add_argument("--quick", action="store_true", help="8 units only, timed once")
     quick = parser.parse_args().quick
     repeats = 1 if quick else 3
-    print("units  command, s  API, s  size, MB  matplotlib, s  ratio to API  live poll, ms")
+    print("units  command, s  API, s  size, MB  live poll, ms")
     with tempfile.TemporaryDirectory() as scratch:
         for units in (8,) if quick else (8, 100):
             results = simulate(units, Path(scratch) / str(units))
@@ -81,15 +81,16 @@ def main():
             command = [sys.executable, "-m", "soakcal", "report", str(results.folder)]
             whole_s = seconds(repeats, subprocess.check_output, command)
             api_s = seconds(repeats, write_report, results.folder)
-            peer_s = seconds(1, with_matplotlib, results)
             view = LiveView(results.folder)
             view.panel()
             poll_s = seconds(repeats, view.panel)
             megabytes = (results.folder / "report.html").stat().st_size / 1e6
             print(
-                f"{units:5}  {whole_s:10.2f}  {api_s:6.2f}  {megabytes:8.2f}  {peer_s:13.2f}  "
-                f"{peer_s / api_s:12.1f}  {1000 * poll_s:13.0f}"
+                f"{units:5}  {whole_s:10.2f}  {api_s:6.2f}  {megabytes:8.2f}  {1000 * poll_s:13.0f}"
             )
+            if units == 8:
+                ratio = seconds(repeats, with_matplotlib, results) / api_s
+    print(f"For 8 units, matplotlib takes {ratio:.0f} times as long as the API.")
 
 
 if __name__ == "__main__":
