@@ -1,13 +1,23 @@
 """Take a campaign's points into a folder's journal, from wherever that journal left off."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 
 from soakcal.api.rigs import open_rig
+from soakcal.bench.lock import hold_bench
+from soakcal.bench.resuming import expect_same_run, is_false_start
 from soakcal.bench.run import Listener, perform
+from soakcal.bench.webhook import Webhook
+from soakcal.calibration.store import FILE_NAME as CALIBRATION_NAME
 from soakcal.config import Campaign
+from soakcal.core.errors import BenchError, InputError
 from soakcal.core.schedule import Schedule
-from soakcal.journal import FILE_NAME, History, read_history
+from soakcal.drivers.links.recording import RECORDING_NAME
+from soakcal.journal import FILE_NAME, Event, Follower, History, read_history
+from soakcal.journal.control import hold_folder
+
+_STILL_IN_FORCE = "No calibration or table was changed: any earlier one stays in force."
 
 
 def measure_into(
@@ -20,12 +30,85 @@ def measure_into(
     record: bool = False,
     listener: Listener | None = None,
     simulated_age_s: float = 0.0,
+    left_out: Mapping[int, str] | None = None,
 ) -> History:
-    """`seed` is the one the user asked for. Simulated units start `simulated_age_s` old."""
-    history = read_history(folder) if (folder / FILE_NAME).exists() else None
-    if history and history.complete:
-        return history
-    schedule = history.schedule if history else make_schedule()
-    elapsed_s = simulated_age_s + (history.elapsed_s if history else 0.0)
-    with open_rig(campaign, simulate, elapsed_s) as rig:
-        return perform(campaign, schedule, folder, rig, simulate, listener)
+    """`seed` is the one the user asked for. Simulated units start `simulated_age_s` old.
+
+    `left_out` gives the units, by position, that take no part, each with the reason.
+    """
+    is_new = not (folder / FILE_NAME).exists()
+    if is_new and (folder / CALIBRATION_NAME).exists():
+        raise InputError(f"{folder} already holds a calibration. Give another folder with --out.")
+    # Planning may refuse the campaign, and then no folder should be left behind.
+    schedule = make_schedule() if is_new else None
+    with hold_bench(campaign, simulate, folder), hold_folder(folder):
+        earlier = Follower(folder, keeps_points=False)
+        history = earlier.catch_up()
+        if history and is_false_start(history):
+            schedule, history, earlier = make_schedule(), None, Follower(folder, False)
+            for name in (FILE_NAME, RECORDING_NAME):
+                (folder / name).unlink(missing_ok=True)
+        if history:
+            expect_same_run(folder, history, campaign, simulate, seed)
+            if history.complete:
+                return read_history(folder)
+        schedule = history.schedule if history else schedule or make_schedule()
+        elapsed_s = simulated_age_s + (history.elapsed_s if history else 0.0)
+        recording = folder / RECORDING_NAME if record else None
+        with (
+            nullcontext() if simulate else _kept_awake(),
+            closing(_Notices(campaign, folder, simulate, listener)) as notices,
+            open_rig(campaign, simulate, elapsed_s, record=recording) as rig,
+        ):
+            try:
+                perform(
+                    campaign,
+                    schedule,
+                    folder,
+                    rig,
+                    simulate,
+                    notices,
+                    left_out=left_out,
+                    earlier=earlier,
+                )
+            except BaseException as error:
+                notices.tell("stopped", f"stopped: {error}")
+                if isinstance(error, BenchError):
+                    raise BenchError(
+                        f"{error}\nThe same command resumes the run in {folder}. {_STILL_IN_FORCE}"
+                    ) from error
+                raise
+    return read_history(folder)
+
+
+class _Notices:
+    """A listener that passes events on, and tells the webhook of those that need a person."""
+
+    def __init__(
+        self, campaign: Campaign, folder: Path, simulated: bool, listener: Listener | None
+    ) -> None:
+        self._webhook = Webhook(campaign, folder)
+        self._listener = listener
+        self._simulated, self._safe = simulated, False
+
+    def __call__(self, event: Event, history: History) -> None:
+        self._simulated, self._safe = history.simulated, history.safe
+        if event["event"] == "unanswered":
+            self.tell("waiting", f"waiting for the operator: {event['text']}")
+        elif event["event"] == "complete":
+            self.tell("finished", f"finished all {history.points_done} points. The bench is safe.")
+        if self._listener:
+            self._listener(event, history)
+
+    def tell(self, event: str, message: str) -> None:
+        self._webhook.send(event, message, simulated=self._simulated, safe=self._safe)
+
+    def close(self) -> None:
+        self._webhook.close()
+
+
+def _kept_awake() -> AbstractContextManager[object]:
+    from wakepy import keep
+
+    # A computer that sleeps all the same shows as a gap, and the soak starts again.
+    return keep.running(on_fail="pass")

@@ -1,25 +1,28 @@
 """Work through a schedule. A fresh run is a resume with an empty history."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from soakcal.bench.check import check_bench
+from soakcal.bench.logbook import Listener, Logbook
 from soakcal.bench.measure import measure
-from soakcal.bench.safe import make_safe
-from soakcal.bench.session import Session
+from soakcal.bench.safe import left_safe
+from soakcal.bench.session import Paused, Session, SoakBroken
 from soakcal.bench.soak import Soaker
 from soakcal.bench.stimulus import apply_stimulus
+from soakcal.bench.stopping import Requests
 from soakcal.config import Campaign
 from soakcal.core.errors import BenchError
+from soakcal.core.operator import RedoPoint
 from soakcal.core.schedule import Schedule, Soak
-from soakcal.core.version import __version__
 from soakcal.drivers.rig import Rig
-from soakcal.journal import FILE_NAME, FORMAT, Event, History, Journal, read_history
+from soakcal.journal import Follower, History
 
-Listener = Callable[[Event, History], None]
+__all__ = ["Listener", "perform"]
+_MOST_GAPS = 5
+_UNLOAD_POLL_S = 3.0
 
 
 def perform(
@@ -29,64 +32,117 @@ def perform(
     rig: Rig,
     simulated: bool,
     listener: Listener | None = None,
+    *,
+    left_out: Mapping[int, str] | None = None,
+    earlier: Follower | None = None,
 ) -> History:
-    """Run or resume the schedule into the folder's journal, and leave the bench safe."""
-    earlier = read_history(folder) if (folder / FILE_NAME).exists() else None
-    resume_at = (
-        (earlier.events, earlier.elapsed_s, (folder / FILE_NAME).stat().st_size)
-        if earlier
-        else (0, 0.0, 0)
-    )
-    with closing(Journal(folder, rig.clock, *resume_at)) as journal:
-        history = earlier or History.begin(
-            journal.append(
-                "start",
-                format=FORMAT,
-                version=__version__,
-                simulated=simulated,
-                campaign=campaign.model_dump(mode="json"),
-                schedule=schedule.to_json(),
-            )
-        )
+    """Run or resume the schedule into the folder's journal, and leave the bench safe.
 
-        def record(kind: str, **fields: Any) -> Event:
-            event = journal.append(kind, **fields)
-            history.apply(event)
-            if listener:
-                listener(event, history)
-            return event
-
-        _run_safely(Session(campaign, rig, record), history)
+    `earlier` saves reading the journal twice. The history returned only counts its points.
+    """
+    requests = Requests(folder)
+    with (
+        requests.catching_signals(),
+        closing(Logbook(earlier or Follower(folder, False), rig.clock, listener)) as logbook,
+    ):
+        history = logbook.begin(campaign, schedule, simulated)
+        session = Session(campaign, rig, logbook.record, requests)
+        with left_safe(session):
+            logbook.check_space()
+            # Once there are points, they bind the run to the instruments that took them.
+            session.connections.identities.update(history.identities if history.attempts else {})
+            if len(history.done) < len(history.schedule.soaks):
+                session.connect()
+                _check(session, history, left_out or {})
+                _run_soaks(session, history)
+        session.record("complete")
     return history
 
 
-def _run_safely(session: Session, history: History) -> None:
-    try:
-        session.connect()
-        failed = [f"{f.subject}: {f.message}" for f in check_bench(session) if not f.ok]
-        if failed:
-            raise BenchError("the bench failed its check:\n" + "\n".join(failed))
-        soaker = Soaker(session)
-        for index, soak in enumerate(history.schedule.soaks):
-            if index not in history.done:
-                _run_soak(session, soaker, soak, index, history.attempts.get(index, 0) + 1)
-    except BaseException as error:
-        session.record("stopped", reason=str(error) or type(error).__name__)
-        raise
-    finally:
-        problems = make_safe(session.campaign, session.rig)
-        session.record("safe", confirmed=not problems, problems=problems)
-    session.record("complete")
+def _check(session: Session, history: History, left_out: Mapping[int, str]) -> None:
+    """A bad unit stops a new run, to be put right. A run that has begun goes on without it."""
+    low_c, high_c = session.rig.chamber.limits_c
+    for soak in history.schedule.soaks:
+        if not low_c <= soak.temperature_c <= high_c:
+            raise BenchError(
+                f"the chamber's controller takes only {low_c:g} to {high_c:g} °C, "
+                f"but the campaign needs {soak.temperature_c:g} °C"
+            )
+    session.bad_units.update(history.bad_units)
+    for unit, reason in left_out.items():
+        session.units.leave_out(unit, reason, lasting=True)
+    session.waiting_for = "the bench check"
+    findings = [each for each in check_bench(session) if each.unit not in left_out]
+    session.record("checked", findings=[asdict(each) for each in findings])
+    failed = []
+    for finding in findings:
+        text = f"{finding.subject}: {finding.message}"
+        if finding.ok:
+            if getattr(finding, "warning", False):
+                session.record("warning", text=text)
+        elif finding.unit is not None and history.attempts:
+            session.units.leave_out(finding.unit, "failed check", lasting=True)
+            session.record("warning", text=text)
+        else:
+            failed.append(text)
+    if failed:
+        raise BenchError("\n  ".join(["the bench failed its check:", *failed]))
 
 
-def _run_soak(session: Session, soaker: Soaker, soak: Soak, index: int, attempt: int) -> None:
-    place = {"soak": index, "attempt": attempt}
+def _run_soaks(session: Session, history: History) -> None:
+    session.armed = True
+    soaker = Soaker(session)
+    for index, soak in enumerate(history.schedule.soaks):
+        gaps = 0
+        while index not in history.done:
+            place = {"soak": index, "attempt": history.attempts.get(index, 0) + 1}
+            try:
+                _run_soak(session, soaker, soak, place)
+            except Paused:
+                session.record("soak_abandoned", **place, reason="it was paused")
+                session.sit_out_pause(soak.temperature_c)
+            except SoakBroken as gap:
+                session.record("soak_abandoned", **place, reason=str(gap))
+                if (gaps := gaps + 1) == _MOST_GAPS:
+                    raise BenchError(f"this soak was broken {gaps} times: {gap}") from None
+                session.release()
+    getattr(soaker, "warm_up", lambda: None)()
+    if session.campaign.bench.chamber.by_hand:
+        # The safe state would wait only minutes for someone to come.
+        session.release()
+        session.set_temperature(session.campaign.safety.ambient)
+
+
+def _run_soak(session: Session, soaker: Soaker, soak: Soak, place: dict[str, int]) -> None:
+    session.units.take_back(session.sample().status)
     session.record("soak_start", **place, temperature_c=soak.temperature_c)
-    session.record("settled", **place, reason=soaker.settle(soak.temperature_c))
-    for stimulus in soak.preload:
-        apply_stimulus(session, stimulus)
-    for position, step in enumerate(soak.steps):
-        apply_stimulus(session, step.stimulus)
+    session.soaking = True
+    try:
+        session.record("settled", **place, reason=soaker.settle(soak.temperature_c))
+        for stimulus in soak.preload:
+            apply_stimulus(session, stimulus)
+        _take_points(session, soak, place)
+    finally:
+        session.soaking = session.rig.prompts.can_redo = False
+    session.record("soak_done", **place)
+
+
+def _take_points(session: Session, soak: Soak, place: dict[str, int]) -> None:
+    prompts, position = session.rig.prompts, 0
+    while True:
+        try:
+            prompts.can_redo = position > 0
+            if position == len(soak.steps):
+                return _unload_by_hand(session)
+            step = soak.steps[position]
+            apply_stimulus(session, step.stimulus)
+        except RedoPoint:
+            position -= 1
+            session.record("redo", **place, step=position)
+            continue
+        prompts.can_redo = False
+        point = asdict(measure(session))
+        point["status"] = session.units.judge_point(point["status"])
         session.record(
             "point",
             **place,
@@ -94,6 +150,18 @@ def _run_soak(session: Session, soaker: Soaker, soak: Soak, index: int, attempt:
             planned_stimulus=step.stimulus,
             direction=step.direction,
             cycle=step.cycle,
-            **asdict(measure(session)),
+            **point,
         )
-    session.record("soak_done", **place)
+        position += 1
+
+
+def _unload_by_hand(session: Session) -> None:
+    """This prompt is the operator's chance to take the soak's last point again."""
+    if session.campaign.bench.source.by_hand:
+        session.soaking = False
+        session.release()
+        try:
+            while not session.sample().source.ready:
+                session.wait(_UNLOAD_POLL_S)
+        finally:
+            session.soaking = True

@@ -1,29 +1,130 @@
 """Leave the bench safe."""
 
-from functools import partial
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
 
+from soakcal.bench.interlocks import ChamberOutOfControlError
+from soakcal.bench.session import Session, StoppedError
 from soakcal.config import Campaign
+from soakcal.core.clock import hurrying_when
 from soakcal.core.errors import BenchError
 from soakcal.drivers.rig import Rig
 
-_VENT_TIMEOUT_S = 120.0
+_CONFIRM_S = 120.0
+_POLL_S = 1.0
+_TRIES, _TRIES_IF_NEVER_SEEN = 8, 2
+_NOT_SAFE = "The bench is NOT confirmed safe. Go and see to it"
 
 
-def make_safe(campaign: Campaign, rig: Rig) -> list[str]:
-    """Vent or unload, then head for ambient. Returns what could not be confirmed."""
-    problems = []
-    for action in (partial(_release, rig), partial(rig.chamber.set, campaign.safety.ambient)):
+@dataclass
+class _Duty:
+    name: str
+    command: Callable[[], None]
+    confirmed: Callable[[], bool]
+    problem: str
+    tries_left: int
+    connected: bool
+    commanded: bool = False
+
+
+def make_safe(
+    campaign: Campaign,
+    rig: Rig,
+    in_step: Collection[str] = (),
+    seen: Collection[str] = (),
+    *,
+    chamber: bool = True,
+) -> list[str]:
+    """Vent or unload, then head for ambient. Returns what could not be confirmed.
+
+    The two take turns, so that neither waits on the other's fault, or on the operator. Those
+    not `in_step` are connected first, and those `seen` earlier in the run get more tries.
+    """
+    ambient_c = campaign.safety.ambient
+
+    def duty(name: str, command: Callable[[], None], done: Callable[[], bool], goal: str) -> _Duty:
+        tries = _TRIES if name in seen else _TRIES_IF_NEVER_SEEN
+        return _Duty(name, command, done, f"{name} did not confirm {goal}", tries, name in in_step)
+
+    duties = [
+        duty("source", rig.source.release, lambda: rig.source.read().ready, "venting or unloading"),
+        duty(
+            "chamber",
+            lambda: rig.chamber.set(ambient_c),
+            lambda: rig.chamber.read().confirmed,
+            f"its set point of {ambient_c:g} °C",
+        ),
+    ][: 1 + chamber]
+    rig.prompts.can_redo = False
+    # Turns are counted, not timed, so that time lost on one instrument is not taken from the other.
+    for _ in range(round(_CONFIRM_S / _POLL_S)):
+        duties = [each for each in duties if not (each.tries_left and _advance(each, rig))]
+        if not any(each.tries_left for each in duties):
+            break
+        rig.clock.sleep(_POLL_S)
+    return [each.problem for each in duties]
+
+
+def _advance(duty: _Duty, rig: Rig) -> bool:
+    try:
+        if not duty.connected:
+            rig.instruments[duty.name].close()
+            rig.instruments[duty.name].connect()
+            duty.connected = True
+        if not duty.commanded:
+            duty.command()
+            duty.commanded = True
+        return duty.confirmed()
+    except Exception as error:
+        duty.connected = duty.commanded = False
+        duty.tries_left -= 1
+        if not duty.tries_left:
+            duty.problem += f": {error}"
+        return False
+
+
+def describe_safety(problems: Collection[str]) -> str:
+    return "\n  ".join([f"{_NOT_SAFE}:", *problems]) if problems else "The bench is safe."
+
+
+@contextmanager
+def left_safe(session: Session, *, chamber: bool = True) -> Iterator[None]:
+    """However the work inside ends, the bench is made safe, and no signal cuts that short.
+
+    A BenchError that leaves here says whether the bench is safe.
+    """
+
+    def record(kind: str, **fields: Any) -> None:
+        # Neither a full disk nor a faulty listener may stand in the way.
+        with suppress(Exception):
+            session.record(kind, **fields)
+
+    def finish(cause: BaseException | None) -> list[str]:
+        session.rig.prompts.on_event = record
         try:
-            action()
+            if cause:
+                reason, asked = str(cause) or type(cause).__name__, isinstance(cause, StoppedError)
+                record("stopped", reason=reason, asked=asked, sync=False)
+        finally:
+            links = session.connections
+            problems = make_safe(
+                session.campaign, session.rig, links.in_step, links.identities, chamber=chamber
+            )
+        if isinstance(cause, ChamberOutOfControlError):
+            problems.append("chamber left its limits, so it may not follow its set point")
+        record("safe", confirmed=not problems, problems=problems)
+        return problems
+
+    with session.requests.catching_signals():
+        try:
+            with hurrying_when(lambda: session.requests.poll() == "stop"):
+                yield
         except BenchError as error:
-            problems.append(str(error))
-    return problems
-
-
-def _release(rig: Rig) -> None:
-    rig.source.release()
-    deadline_s = rig.clock.now() + _VENT_TIMEOUT_S
-    while not rig.source.read().ready:
-        if rig.clock.now() > deadline_s:
-            raise BenchError("the source did not confirm that it is vented or unloaded")
-        rig.clock.sleep(1)
+            raise BenchError(f"{error}\n{describe_safety(finish(error))}") from error
+        except BaseException as error:
+            error.add_note(describe_safety(finish(error)))
+            raise
+        if problems := finish(None):
+            raise BenchError(describe_safety(problems))

@@ -1,68 +1,228 @@
 """The bench as soaking and measuring see it: every action goes through here to the journal."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from soakcal.bench.bad_units import BadUnits
+from soakcal.bench.connections import Connections
+from soakcal.bench.interlocks import InterlockError, Interlocks
+from soakcal.bench.stopping import Requests
 from soakcal.config import Campaign
+from soakcal.core.clock import RealClock
+from soakcal.core.errors import BenchError
+from soakcal.core.units import format_duration
 from soakcal.drivers.rig import Rig
+from soakcal.drivers.roles import SourceState
 from soakcal.drivers.signals import Sample
-from soakcal.journal import Event
 
-Record = Callable[..., Event]
+Record = Callable[..., object]
 """Called as `record(kind, sync=True, **fields)`."""
 _LOG_EVERY_S = 30.0
+_WATCH_EVERY_S = 5.0
+_LOOKS, _BETWEEN_LOOKS_S = 3, 1.0
+_PAUSE_POLL_S = 0.2
+
+
+class StoppedError(BenchError):
+    """Someone asked the run to stop."""
+
+
+class SoakBroken(Exception):
+    """What the units went through is not known, so the soak must start again."""
+
+
+class Paused(Exception):
+    """Someone asked for a pause."""
 
 
 class Session:
-    def __init__(self, campaign: Campaign, rig: Rig, record: Record) -> None:
+    def __init__(
+        self, campaign: Campaign, rig: Rig, record: Record, requests: Requests | None = None
+    ) -> None:
         self.campaign = campaign
         self.rig = rig
         self.clock = rig.clock
+        self.requests = requests or Requests()
         self.set_point_c: float | None = None
         self.waiting_for = ""
         """In plain words, for progress, status and the live page."""
-        self.bad_units: dict[int, str] = {}
+        self.armed = False
+        """Once the bench has passed its check, an alarm or a lost reference stops the run."""
+        self.soaking = False
+        """In a soak, a gap raises SoakBroken and a pause raises Paused."""
+        self.units = BadUnits(len(campaign.units.serials), self.record)
+        self.bad_units = self.units.reasons
         """Why each unit, by position, is left out. Such a unit never holds up a soak."""
+        self.connections = Connections(
+            rig, campaign.safety.reconnects, self.record, self._stop_if_asked, self._watch_others
+        )
         self._record = record
+        self._interlocks = Interlocks(campaign)
+        self._applied = False
         self._logged_s = -_LOG_EVERY_S
+        self._sampled_s = self._prompted_s = self.clock.now()
+        self._overdue = False
+        scans_s = sum(daq.timeout or daq.profile.timeout for daq in campaign.bench.daqs.values())
+        self._max_gap_s = campaign.safety.max_gap + scans_s
+        rig.prompts.on_event = self._on_prompt
 
     def connect(self) -> dict[str, str]:
-        identities = {name: each.connect() for name, each in self.rig.instruments.items()}
+        identities = {name: self.connect_one(name) for name in self.rig.instruments}
         self.record("connected", identities=identities)
         return identities
+
+    def connect_one(self, name: str) -> str:
+        try:
+            return self.connections.connect(name)
+        finally:
+            self.requests.reinstall()
 
     def record(self, kind: str, **fields: Any) -> None:
         self._record(kind, **fields)
 
     def wait(self, seconds: float) -> None:
-        self.clock.sleep(seconds)
+        """Logging and interlocks go on meanwhile."""
+        end_s = self.clock.now() + seconds
+        while (left_s := end_s - self.clock.now()) > 1e-6:
+            self.clock.sleep(min(left_s, _LOG_EVERY_S))
+            self._heed_requests()
+            if self.clock.now() - self._sampled_s > _LOG_EVERY_S - 1e-6:
+                self.sample()
 
     def set_temperature(self, temperature_c: float) -> None:
-        self.rig.chamber.set(temperature_c)
+        self._heed_requests()
+        self._interlocks.allow_temperature(temperature_c)
+        self.connections.use("chamber", partial(self.rig.chamber.set, temperature_c))
         self.set_point_c = temperature_c
         self.record("set_point", temperature_c=temperature_c, sync=False)
+        while self.campaign.bench.chamber.by_hand and not self.sample().chamber.confirmed:
+            self.wait(_WATCH_EVERY_S)
 
     def set_stimulus(self, stimulus: float) -> None:
-        self.rig.source.set(stimulus)
+        self._heed_requests()
+        self._interlocks.allow_stimulus(stimulus)
+        self._applied = True
+        self.connections.use("source", partial(self.rig.source.set, stimulus))
+
+    def hold(self) -> bool:
+        return self.connections.use("source", self.rig.source.hold)
 
     def release(self) -> None:
-        self.rig.source.release()
+        self.connections.use("source", self.rig.source.release)
+        self._applied = False
 
     def sample(self) -> Sample:
-        rig = self.rig
-        chamber, source = rig.chamber.read(), rig.source.read()
+        """One look at the whole bench, which has passed the interlocks."""
+        self._heed_requests()
+        # One wild reading must not end a night's work, so a breach is looked at again.
+        for look in range(1, _LOOKS + 1):
+            sample = self._read()
+            if not (breach := self._breach(sample)):
+                break
+            if look == _LOOKS:
+                self._log(sample)
+                raise breach
+            self.clock.sleep(_BETWEEN_LOOKS_S)
+        gap_s, self._sampled_s = sample.time_s - self._sampled_s, sample.time_s
+        if sample.time_s - self._logged_s >= _LOG_EVERY_S:
+            self._log(sample)
+        self._note_overdue_prompt()
+        if self.soaking:
+            if gap_s > self._max_gap_s:
+                raise SoakBroken(f"there were no readings for {format_duration(gap_s)}")
+            self.units.note_sample(sample.status)
+        return sample
+
+    def sit_out_pause(self, temperature_c: float) -> None:
+        """Vented, and at temperature, with the log and the interlocks going on."""
+        self.release()
+        if self.set_point_c != temperature_c:
+            self.set_temperature(temperature_c)
+        self.waiting_for = "`soakcal resume`"
+        self.record("paused")
+        while (request := self._request()) == "pause":
+            # People take real time, even when the bench is simulated.
+            RealClock().sleep(_PAUSE_POLL_S)
+            self.clock.sleep(_PAUSE_POLL_S)
+            if self.clock.now() - self._sampled_s >= _WATCH_EVERY_S:
+                self.sample()
+        if request != "stop":
+            self.record("continued")
+        self._stop_if_asked()
+
+    def _read(self) -> Sample:
+        rig, use = self.rig, self.connections.use
+        chamber = use("chamber", rig.chamber.read)
+        source = use("source", rig.source.read)
+        self._guard_stimulus(source)
+        recoveries = self.connections.recoveries
         raw = {
             (name, channel): reading
             for name, scanner in rig.scanners.items()
-            for channel, reading in scanner.scan().items()
+            for channel, reading in use(name, scanner.scan).items()
         }
-        sample = rig.signals.sample(self.clock.now(), raw, chamber, source)
-        if sample.time_s - self._logged_s >= _LOG_EVERY_S:
-            self._log(sample)
-        return sample
+        if self.connections.recoveries != recoveries:
+            # The references were read before the outage, so they are read again.
+            chamber, source = use("chamber", rig.chamber.read), use("source", rig.source.read)
+        return rig.signals.sample(self.clock.now(), raw, chamber, source)
+
+    def _breach(self, sample: Sample) -> InterlockError | None:
+        interlocks = self._interlocks
+        return (
+            interlocks.of_sample(sample)
+            or (interlocks.of_stimulus(sample.stimulus) if self._applied else None)
+            or (interlocks.of_references(sample) if self.armed else None)
+        )
+
+    def _guard_stimulus(self, source: SourceState) -> None:
+        """Pressure does its harm at once, so the source's own word needs no second look."""
+        if not self._applied:
+            if source.ready:
+                self._interlocks.note_rest(source.value)
+        elif breach := self._interlocks.of_stimulus(source.value):
+            raise breach
+
+    def _watch_others(self, seconds: float) -> None:
+        """While one instrument is out of reach, the others still guard the bench."""
+        glance, end_s = self.connections.glance, self.clock.now() + seconds
+        while (left_s := end_s - self.clock.now()) > 1e-6:
+            self.clock.sleep(min(left_s, _WATCH_EVERY_S))
+            self._stop_if_asked()
+            if source := glance("source", self.rig.source.read):
+                self._guard_stimulus(source)
+            if (chamber := glance("chamber", self.rig.chamber.read)) and (
+                breach := self._interlocks.of_temperatures({"chamber's controller": chamber.air_c})
+            ):
+                raise breach
+        self.requests.reinstall()
+
+    def _request(self) -> str | None:
+        return self.rig.heard(self.requests.poll())
+
+    def _stop_if_asked(self) -> None:
+        self._heed_requests(may_pause=False)
+
+    def _heed_requests(self, may_pause: bool = True) -> None:
+        request = self._request()
+        if request == "stop":
+            raise StoppedError(self.requests.stop_reason or "a stop was asked for")
+        if request == "pause" and may_pause and self.soaking:
+            raise Paused
+
+    def _on_prompt(self, kind: str, **fields: Any) -> None:
+        self._prompted_s, self._overdue = self.clock.now(), False
+        self.record(kind, **fields)
+
+    def _note_overdue_prompt(self) -> None:
+        request, waited_s = self.rig.prompts.waiting, self.clock.now() - self._prompted_s
+        if request and not self._overdue and waited_s >= self.campaign.safety.notify_after:
+            self._overdue = True
+            self.record("unanswered", text=request.text)
 
     def _log(self, sample: Sample) -> None:
         self._logged_s = sample.time_s
+        request = self.rig.prompts.waiting
         self.record(
             "sample",
             sync=False,
@@ -72,5 +232,5 @@ class Session:
             stimulus=sample.stimulus,
             outputs=[float(f"{output:.7g}") for output in sample.outputs],
             status=sample.status,
-            waiting_for=self.waiting_for,
+            waiting_for=f"the operator: {request.text}" if request else self.waiting_for,
         )

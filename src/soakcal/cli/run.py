@@ -10,11 +10,16 @@ from soakcal.cli import options
 @options.out_option
 @options.simulate_option
 @options.seed_option
+@click.option("--record", is_flag=True, help="Keep the instruments' traffic for `soakcal replay`.")
 @options.json_option
-def command(campaign: Path, out: Path, simulate: bool, seed: int | None, as_json: bool) -> None:
+def command(
+    campaign: Path, out: Path, simulate: bool, seed: int | None, record: bool, as_json: bool
+) -> None:
     """Run, fit, export and report. The same command again resumes."""
     from soakcal.api.run import run
-    from soakcal.cli.progress import show_progress
+    from soakcal.cli.progress import Progress
     from soakcal.cli.results import finish
 
-    finish(run(campaign, out, simulate=simulate, seed=seed, listener=show_progress), as_json)
+    with Progress() as progress:
+        results = run(campaign, out, simulate=simulate, seed=seed, record=record, listener=progress)
+    finish(results, as_json)

@@ -1,30 +1,52 @@
 """Faults that the simulated bench can rehearse."""
 
-from typing import Literal
+from collections.abc import Collection
+from typing import Literal, Self, get_args
+
+from pydantic import model_validator
 
 from soakcal.config.fields import Duration, Section
+from soakcal.core.errors import suggest
 
-FaultKind = Literal[
-    "open-loop",
-    "stuck",
-    "overload",
-    "reversed",
-    "unresponsive",
-    "dead-probe",
-    "probe-falls-off",
-    "leak",
-    "over-pressure",
-    "runaway",
-    "chamber-alarm",
+UnitFault = Literal["open-loop", "stuck", "overload", "reversed", "unresponsive", "spikes"]
+BenchFault = Literal[
+    "dead-probe", "probe-falls-off", "leak", "over-pressure", "runaway", "chamber-alarm"
 ]
+LinkFault = Literal[
+    "late-reply", "split-reply", "garbled-reply", "missing-reply", "dropped-link", "unplugged"
+]
+HostFault = Literal["host-sleep", "clock-change"]
+FaultKind = Literal[UnitFault, BenchFault, LinkFault, HostFault]
+_PROBES = ("unit", "air", "reference", "excitation")
 
 
 class Fault(Section):
     kind: FaultKind
     on: str = ""
-    """A unit's serial number, or an instrument's name, where the kind needs one."""
+    """A unit's serial number, an instrument's name or a probe's. Without it, all of them."""
     at: Duration = 0.0
     lasts: Duration | None = None
+    """Without it, a fault of one reply or connection strikes once, and any other stays."""
+
+    @model_validator(mode="after")
+    def _host_faults_end(self) -> Self:
+        if self.kind in get_args(HostFault) and self.lasts is None:
+            raise ValueError(f"{self.kind} needs `lasts`, as in `lasts: 1 h`")
+        return self
 
     def active(self, time_s: float) -> bool:
         return self.at <= time_s and (self.lasts is None or time_s < self.at + self.lasts)
+
+    def wrong_target(self, serials: Collection[str], instruments: Collection[str]) -> str | None:
+        """Why `on` names nothing that this fault could strike."""
+        targets: Collection[str] = ()
+        if self.kind in get_args(UnitFault):
+            targets = serials
+        elif self.kind in get_args(LinkFault):
+            targets = instruments
+        elif self.kind == "dead-probe":
+            targets = _PROBES
+        if not self.on or self.on in targets:
+            return None
+        hint = suggest(self.on, targets) if targets else "Leave `on` out."
+        return f"{self.kind} cannot strike '{self.on}'. {hint}"

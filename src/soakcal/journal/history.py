@@ -33,6 +33,7 @@ class History:
     soak: int | None = None
     """The soak started last."""
     soak_started_s: float = 0.0
+    settled_s: float = 0.0
     spent_s: dict[int, float] = field(default_factory=dict)
     """How long each finished soak took."""
     sample: Event | None = None
@@ -70,10 +71,15 @@ class History:
                 self.waiting_for = ""
                 if self.keeps_points:
                     self.points.append(event)
+            case "redo":
+                self.steps_done[event["soak"]] -= 1
+                del self.points[-1:]
             case "soak_start":
                 self.soak, self.soak_started_s = event["soak"], event["t"]
                 self.attempts[event["soak"]] = event["attempt"]
                 self.steps_done[event["soak"]] = 0
+            case "settled":
+                self.settled_s = event["t"]
             case "soak_done":
                 self.done.add(event["soak"])
                 self.spent_s[event["soak"]] = event["t"] - self.soak_started_s
@@ -94,8 +100,10 @@ class History:
             case "connected":
                 self.identities = event["identities"]
                 self.simulated |= any("SIMULATED" in each for each in self.identities.values())
-            case "operator":
-                self.waiting_for = f"the operator: {event['request']}"
+            case "prompt":
+                self.waiting_for = f"the operator: {event['text']}"
+            case "answer":
+                self.waiting_for = ""
             case "paused" | "continued":
                 self.paused = event["event"] == "paused"
             case "stopped":

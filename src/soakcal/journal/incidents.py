@@ -32,6 +32,12 @@ def _describe(event: Event, serials: Sequence[str]) -> str | None:
             return f"Unit {serials[unit]} is left out: {reason}"
         case {"event": "unit_back", "unit": unit}:
             return f"Unit {serials[unit]} reads well again, and takes part from this soak on"
+        case {"event": "redo", "soak": soak, "step": step}:
+            return f"The operator asked for step {step + 1} of soak {soak + 1} again"
+        case {"event": "warning", "text": text}:
+            return str(text)
+        case {"event": "probe_doubted", "reason": reason}:
+            return f"The unit probe is in doubt: {reason}"
         case {"event": "paused"}:
             return "Paused"
         case {"event": "continued"}:

@@ -8,6 +8,7 @@ from soakcal.core.clock import RealClock
 from soakcal.journal.history import History
 
 State = Literal["running", "interrupted", "complete"]
+_MOST_SETTLING_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -66,17 +67,16 @@ def status_of(history: History, running: bool) -> Status:
 
 
 def _left_s(history: History, running: bool) -> float:
-    """The plan for what remains, at the pace that the finished soaks kept against their plan."""
-    schedule, spent_s = history.schedule, history.spent_s
-    each_s = schedule.duration_s / len(schedule.soaks)
-    # One soak at the planned pace is counted in, so that a quick first soak cannot sway it far.
-    pace = (each_s + sum(spent_s.values())) / (1 + len(spent_s))
-    left_s = pace * (len(schedule.soaks) - len(history.done))
-    if running and history.soak is not None and history.soak not in history.done:
-        steps = len(schedule.soaks[history.soak].steps)
-        share_left = 0.3 * (1 - history.steps_done[history.soak] / steps)
-        left_s -= min(history.elapsed_s - history.soak_started_s, pace * (1 - share_left))
-    return left_s
+    """From the mean time of the soaks so far, with one of the planned length counted in."""
+    soaks, spent_s, now_s = history.schedule.soaks, history.spent_s, history.elapsed_s
+    each_s = (history.schedule.duration_s / len(soaks) + sum(spent_s.values())) / (1 + len(spent_s))
+    left_s = each_s * (len(soaks) - len(history.done))
+    if not running or history.soak is None or history.soak in history.done:
+        return left_s
+    if steps := history.steps_done[history.soak]:
+        steps_left = len(soaks[history.soak].steps) - steps
+        return left_s - each_s + (now_s - history.settled_s) / steps * steps_left
+    return left_s - min(now_s - history.soak_started_s, _MOST_SETTLING_SHARE * each_s)
 
 
 def _age_s(utc: str) -> float:

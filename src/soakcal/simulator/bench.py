@@ -1,10 +1,12 @@
 """Start a campaign's simulated instruments, and say where they are."""
 
+import re
 from typing import Self, TypeVar
 
 from soakcal.config import Campaign
 from soakcal.config.connection import Connection
 from soakcal.core.clock import Clock, SimulatedClock
+from soakcal.core.errors import InputError
 from soakcal.simulator.chambers import simulate_chamber
 from soakcal.simulator.daqs import simulate_daq
 from soakcal.simulator.device import Device
@@ -14,6 +16,7 @@ from soakcal.simulator.sources import simulate_source
 from soakcal.simulator.world import World
 
 Settings = TypeVar("Settings", bound=Connection)
+_LOOPBACK = re.compile(r"(?://|::)(?:127\.0\.0\.1|localhost)::?(\d+)")
 _ADDRESSES = {
     "visa": "TCPIP::{host}::{port}::SOCKET",
     "serial": "socket://{host}:{port}",
@@ -25,14 +28,23 @@ class SimulatedBench:
     """A context manager. Inside it, `campaign` is the given one with simulated addresses."""
 
     def __init__(
-        self, campaign: Campaign, clock: Clock | None = None, elapsed_s: float = 0.0
+        self,
+        campaign: Campaign,
+        clock: Clock | None = None,
+        elapsed_s: float = 0.0,
+        *,
+        own_ports: bool = False,
     ) -> None:
+        """With `own_ports`, an instrument whose address is on 127.0.0.1 is served there."""
         self.campaign = campaign
         self.clock = clock or SimulatedClock(elapsed_s)
         self.world = World(campaign, self.clock, elapsed_s)
         self.operator = SimulatedOperator(self.world)
         self.devices: dict[str, Device] = {}
+        self.ports: dict[str, int] = {}
+        self._own_ports = own_ports
         self._server = Server(self.world)
+        self.struck = self._server.faults.struck
 
     def __enter__(self) -> Self:
         bench, world = self.campaign.bench, self.world
@@ -55,6 +67,15 @@ class SimulatedBench:
         if device is None:
             return settings
         self.devices[name] = device
-        port = self._server.add(name, device)
+        own = _LOOPBACK.search(settings.address) if self._own_ports else None
+        port = int(own[1]) if own and int(own[1]) not in self.ports.values() else 0
+        try:
+            port = self.ports[name] = self._server.add(name, device, port)
+        except (OSError, OverflowError) as error:
+            self._server.stop()
+            raise InputError(
+                f"{name} cannot be served on {HOST} port {port}: {error}. "
+                "Is another `soakcal simulate` running?"
+            ) from error
         address = _ADDRESSES[settings.link_kind].format(host=HOST, port=port)
         return settings.model_copy(update={"address": address})

@@ -3,6 +3,9 @@
 from typing import Protocol
 
 from soakcal.config.bench import InstrumentSettings
+from soakcal.core.clock import Clock, RealClock
+from soakcal.drivers.links.base import Port, Wire
+from soakcal.drivers.links.lines import LineLink
 
 
 class TextLink(Protocol):
@@ -32,16 +35,30 @@ class RegisterLink(Protocol):
 class Links:
     """Makes each instrument's link. A subclass can record or replay the traffic."""
 
+    def __init__(self, clock: Clock | None = None) -> None:
+        self._clock = clock or RealClock()
+        self._wires: dict[str, Wire] = {}
+
     def text(self, name: str, settings: InstrumentSettings) -> TextLink:
-        if settings.link_kind == "visa":
-            from soakcal.drivers.links.visa import VisaLink
-
-            return VisaLink(name, settings)
-        from soakcal.drivers.links.serial_port import SerialLink
-
-        return SerialLink(name, settings)
+        return LineLink(name, settings, self._wire(settings))
 
     def registers(self, name: str, settings: InstrumentSettings) -> RegisterLink:
         from soakcal.drivers.links.modbus import ModbusLink
 
-        return ModbusLink(name, settings)
+        return ModbusLink(name, settings, self._wire(settings))
+
+    def _wire(self, settings: InstrumentSettings) -> Wire:
+        """Instruments with one address share its port, as on an RS-485 bus."""
+        if settings.address not in self._wires:
+            self._wires[settings.address] = Wire(_port(settings), self._clock)
+        return self._wires[settings.address]
+
+
+def _port(settings: InstrumentSettings) -> Port:
+    if settings.link_kind == "visa":
+        from soakcal.drivers.links.visa import VisaPort
+
+        return VisaPort(settings)
+    from soakcal.drivers.links.serial_port import SerialPort
+
+    return SerialPort(settings)

@@ -1,41 +1,86 @@
-"""Text over a serial port, or over a socket, through pyserial."""
+"""A serial port, or a socket, through pyserial."""
+
+import select
+import socket
+from urllib.parse import urlsplit
 
 import serial
+from serial.urlhandler import protocol_socket
 
-from soakcal.drivers.links.base import Link
+from soakcal.config.bench import InstrumentSettings
+from soakcal.drivers.links.base import MAX_REPLY_BYTES
+
+_MODBUS_PORT = 502
 
 
-class SerialLink(Link):
-    _port: serial.Serial
+def waiting_on(connection: socket.socket, wait_s: float) -> int:
+    """How many bytes can be read at once."""
+    if not select.select([connection], [], [], wait_s)[0]:
+        return 0
+    if count := len(connection.recv(MAX_REPLY_BYTES, socket.MSG_PEEK)):
+        return count
+    raise ConnectionError("the instrument closed the connection")
+
+
+class _Socket(protocol_socket.Serial):
+    """pyserial's own counts one waiting byte at most, and sleeps in real time when it closes."""
+
+    _socket: socket.socket
 
     def open(self) -> None:
-        with self.attempting("cannot open"):
-            self._port = serial.serial_for_url(
-                self.settings.address.replace("tcp://", "socket://"),
-                baudrate=self.line.baud,
-                bytesize=self.line.data_bits,
-                parity=self.line.parity[0].upper(),
-                stopbits=self.line.stop_bits,
-                xonxoff=self.line.flow_control == "xon-xoff",
-                rtscts=self.line.flow_control == "rts-cts",
-                dsrdtr=self.line.flow_control == "dtr-dsr",
-                timeout=self.timeout_s,
-                exclusive=True,
-            )
+        super().open()
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    @property
+    def in_waiting(self) -> int:
+        return waiting_on(self._socket, 0)
 
     def close(self) -> None:
-        if hasattr(self, "_port"):
-            self._port.close()
+        if self.is_open:
+            self.is_open = False
+            self._socket.close()
 
-    def write(self, command: str) -> None:
-        with self.attempting(f"cannot send {command}"):
-            self._port.write((command + self.send_terminator).encode("latin-1"))
 
-    def query(self, command: str) -> str:
-        self.write(command)
-        terminator = self.reply_terminator.encode()
-        with self.attempting(f"no reply to {command}"):
-            reply = self._port.read_until(terminator)
-            if not reply.endswith(terminator):
-                raise TimeoutError(f"timed out after {len(reply)} bytes")
-        return reply.decode("latin-1").strip("\r\n")
+class SerialPort:
+    _port: "serial.Serial | _Socket"
+
+    def __init__(self, settings: InstrumentSettings) -> None:
+        self._settings = settings
+
+    def open(self) -> None:
+        """The address is looked up afresh, so an adapter may come back under another name."""
+        settings = self._settings
+        timeout_s = settings.timeout or settings.profile.timeout
+        url = urlsplit(settings.address)
+        if url.scheme in ("tcp", "socket"):
+            place = url.netloc if url.port else f"{url.netloc}:{_MODBUS_PORT}"
+            self._port = _Socket(f"socket://{place}", timeout=0, write_timeout=timeout_s)
+            return
+        line = settings.serial or settings.profile.serial
+        self._port = serial.serial_for_url(
+            settings.address,
+            baudrate=line.baud,
+            bytesize=line.data_bits,
+            parity=line.parity[0].upper(),
+            stopbits=line.stop_bits,
+            xonxoff=line.flow_control == "xon-xoff",
+            rtscts=line.flow_control == "rts-cts",
+            dsrdtr=line.flow_control == "dtr-dsr",
+            timeout=0,
+            write_timeout=None if url.scheme == "rfc2217" else timeout_s,
+            exclusive=True,
+        )
+
+    def close(self) -> None:
+        self._port.close()
+
+    def send(self, data: bytes) -> None:
+        self._port.write(data)
+
+    def receive(self, wait_s: float) -> bytes:
+        port = self._port
+        # Setting the time-out sets up the whole port again, so it is left alone where it can be.
+        if wait_s and port.timeout != wait_s:
+            port.timeout = wait_s
+        first = port.read(1) if wait_s else b""
+        return first + port.read(port.in_waiting) if first or not wait_s else b""

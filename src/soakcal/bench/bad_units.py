@@ -1,0 +1,61 @@
+"""Mark the units that give no valid reading, so that the rest can go on."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from soakcal.core.errors import BenchError
+from soakcal.core.points import OK
+
+_SAMPLES_RUNNING = 3
+# One reading cannot show these, so one good reading cannot clear them.
+_LASTING = ("stuck", "reversed")
+
+
+class BadUnits:
+    """A marked unit is out for the rest of the soak, as nobody watches it settle."""
+
+    def __init__(self, count: int, record: Callable[..., object]) -> None:
+        self.reasons: dict[int, str] = {}
+        self._count = count
+        self._record = record
+        self._lasting: set[int] = set()
+        self._strikes: Counter[int] = Counter()
+
+    def leave_out(self, unit: int, reason: str, *, lasting: bool) -> None:
+        if lasting:
+            self._lasting.add(unit)
+        if unit not in self.reasons:
+            self.reasons[unit] = reason
+            self._record("unit_out", unit=unit, reason=reason)
+
+    def note_sample(self, statuses: Sequence[str]) -> None:
+        self._strikes = Counter(
+            {unit: self._strikes[unit] + 1 for unit, each in enumerate(statuses) if _is_bad(each)}
+        )
+        for unit, strikes in self._strikes.items():
+            if strikes >= _SAMPLES_RUNNING:
+                self.leave_out(unit, statuses[unit], lasting=False)
+        if len(self.reasons) == self._count:
+            reasons = ", ".join(sorted(set(self.reasons.values())))
+            raise BenchError(f"no unit gives a valid reading ({reasons}). Check their supply")
+
+    def judge_point(self, statuses: Sequence[str]) -> list[str]:
+        """The point's statuses, with no marked unit left as `ok`."""
+        for unit, status in enumerate(statuses):
+            if status in _LASTING:
+                self.leave_out(unit, status, lasting=True)
+        return [
+            self.reasons.get(unit, OK) if status == OK else status
+            for unit, status in enumerate(statuses)
+        ]
+
+    def take_back(self, statuses: Sequence[str]) -> None:
+        for unit in sorted(self.reasons.keys() - self._lasting):
+            if not _is_bad(statuses[unit]):
+                del self.reasons[unit]
+                self._record("unit_back", unit=unit)
+
+
+def _is_bad(status: str) -> bool:
+    """A sound unit may saturate at one end of its range."""
+    return status != OK and not status.startswith("saturated")

@@ -1,0 +1,127 @@
+"""The conditions under which a run must not go on."""
+
+import math
+
+from soakcal.config import Campaign
+from soakcal.core.errors import BenchError
+from soakcal.drivers.signals import Sample
+
+# A set point at a rating must leave room for ordinary overshoot.
+_OVERSHOOT_K = 3.0
+_OVERSHOOT_OF_SPAN = 0.02
+
+
+class InterlockError(BenchError):
+    """An interlock tripped."""
+
+
+class ChamberOutOfControlError(InterlockError):
+    """A new set point is then no proof of a safe chamber."""
+
+
+class Interlocks:
+    """Each limit is a margin beyond what was asked for, but no further than the ratings."""
+
+    def __init__(self, campaign: Campaign) -> None:
+        self._campaign = campaign
+        ratings = [each for each in campaign.temperature_ratings.values() if each]
+        self._rated_c = (
+            max((low for low, _ in ratings), default=-math.inf),
+            min((high for _, high in ratings), default=math.inf),
+        )
+        self._asked_c = _extremes(*campaign.temperatures, campaign.safety.ambient)
+        self._found_c: tuple[float, ...] = ()
+        self._asked = _extremes(*campaign.stimulus_points, *campaign.stimulus_range)
+        self._rated = campaign.stimulus_rating
+        self._span = campaign.stimulus_range[1] - campaign.stimulus_range[0]
+        self._at_rest = 0.0
+
+    def allow_temperature(self, temperature_c: float) -> None:
+        _expect_within("a set point", temperature_c, self._rated_c, "°C")
+        self._asked_c = _extremes(*self._asked_c, temperature_c)
+
+    def allow_stimulus(self, stimulus: float) -> None:
+        _expect_within("a stimulus", stimulus, self._rated, self._campaign.stimulus_unit)
+        self._asked = _extremes(*self._asked, stimulus)
+
+    def note_rest(self, stimulus: float) -> None:
+        """A vented absolute source reads the atmosphere, which may lie outside the range."""
+        self._at_rest = stimulus if math.isfinite(stimulus) else self._at_rest
+
+    def of_stimulus(self, stimulus: float) -> InterlockError | None:
+        margin = self._campaign.safety.stimulus_margin / 100 * self._span
+        asked = _extremes(*self._asked, self._at_rest)
+        low, high = _limits(asked, asked, margin, self._rated, _OVERSHOOT_OF_SPAN * self._span)
+        if stimulus < low or stimulus > high:
+            unit = self._campaign.stimulus_unit
+            return InterlockError(
+                f"over-pressure or overload: the stimulus is {stimulus:.5g} {unit}, "
+                f"outside the limits of {low:g} to {high:g} {unit}"
+            )
+        return None
+
+    def of_temperatures(self, readings: dict[str, float]) -> InterlockError | None:
+        # A chamber that was left hot or cold is given the chance to come back.
+        self._found_c = self._found_c or tuple(filter(math.isfinite, readings.values()))
+        margin = self._campaign.safety.temperature_margin
+        expected = _extremes(*self._asked_c, *self._found_c)
+        low, high = _limits(expected, self._asked_c, margin, self._rated_c, _OVERSHOOT_K)
+        for name, value in readings.items():
+            if value < low or value > high:
+                return ChamberOutOfControlError(
+                    f"{'over' if value > high else 'under'}-temperature: the {name} reads "
+                    f"{value:.1f} °C, outside the limits of {low:.1f} to {high:.1f} °C"
+                )
+        return None
+
+    def of_sample(self, sample: Sample) -> InterlockError | None:
+        return self.of_temperatures(
+            {
+                "chamber's controller": sample.chamber.air_c,
+                "air probe": sample.air_c,
+                "unit probe": sample.probe_c,
+            }
+        )
+
+    def of_references(self, sample: Sample) -> InterlockError | None:
+        """A missing reading passes no limit: it is a lost reference."""
+        if sample.chamber.alarm:
+            return InterlockError(f"chamber alarm: {sample.chamber.alarm}")
+        bench = self._campaign.bench
+        needed = {
+            "air temperature": sample.air_c,
+            "unit probe": sample.probe_c if bench.probes.unit else 0.0,
+            "stimulus": 0.0
+            if bench.source.by_hand and not sample.source.ready
+            else sample.stimulus,
+        }
+        for name, value in needed.items():
+            if not math.isfinite(value):
+                return InterlockError(f"lost reference: the {name} has no valid reading")
+        return None
+
+
+def _extremes(*values: float) -> tuple[float, float]:
+    return min(values), max(values)
+
+
+def _limits(
+    expected: tuple[float, float],
+    asked: tuple[float, float],
+    margin: float,
+    rated: tuple[float, float],
+    overshoot: float,
+) -> tuple[float, float]:
+    return (
+        max(expected[0] - margin, min(rated[0], asked[0] - overshoot)),
+        min(expected[1] + margin, max(rated[1], asked[1] + overshoot)),
+    )
+
+
+def _expect_within(what: str, value: float, rated: tuple[float, float], unit: str) -> None:
+    low, high = rated
+    rounding = 1e-9 * max(abs(value), 1.0)
+    if not low - rounding <= value <= high + rounding:
+        raise InterlockError(
+            f"{what} of {value:g} {unit} is beyond the rating of {low:g} to {high:g} {unit}"
+        )

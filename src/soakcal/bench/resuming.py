@@ -1,0 +1,68 @@
+"""What may differ between a stored run and the command that resumes it."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from soakcal.config import Campaign
+from soakcal.core.errors import InputError
+from soakcal.journal import History
+
+# How instruments are reached and how the bench is guarded have no bearing on the points.
+_MAY_CHANGE = re.compile(
+    r"(bench\.(chamber|source|daqs\..+)\.(address|device_id|serial|reply_terminator)"
+    r"|.*timeout|safety|simulation\.faults)($|\.|\[)"
+)
+_MOST_SHOWN = 12
+
+
+def expect_same_run(
+    folder: Path, history: History, campaign: Campaign, simulate: bool, seed: int | None
+) -> None:
+    found = [text for key, text in _changes(history, campaign) if not _MAY_CHANGE.match(key)]
+    if seed is not None and seed != history.schedule.seed:
+        found.insert(0, f"--seed was {history.schedule.seed}, and is now {seed}")
+    if simulate != history.start["simulated"]:
+        found.insert(0, f"--simulate was {'not given' if simulate else 'given'}")
+    if found:
+        kind = "a finished" if history.complete else "an unfinished"
+        more = [f"and {len(found) - _MOST_SHOWN} more"] if len(found) > _MOST_SHOWN else []
+        lines = [f"{folder} holds {kind} run that differs from this one:", *found[:_MOST_SHOWN]]
+        raise InputError(
+            "\n  ".join(lines + more) + "\nUndo the change, or give another folder with --out."
+        )
+
+
+def allowed_changes(history: History, campaign: Campaign) -> list[str]:
+    return [text for _, text in _changes(history, campaign)]
+
+
+def is_false_start(history: History) -> bool:
+    """A run that the bench turned down before its first soak. It holds nothing to keep."""
+    return not history.attempts and history.stopped is not None and not history.stopped["asked"]
+
+
+def _changes(history: History, campaign: Campaign) -> Iterator[tuple[str, str]]:
+    # Through the model, so that a setting added by a later version takes its default.
+    stored = Campaign.model_validate(history.campaign)
+    return _differences("", stored.model_dump(mode="json"), campaign.model_dump(mode="json"))
+
+
+def _differences(key: str, old: Any, new: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in old | new:
+            yield from _differences(f"{key}.{name}".lstrip("."), old.get(name), new.get(name))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from _differences(f"{key}[{index}]", *pair)
+    elif old != new:
+        yield key, f"{key} was {_shown(old)}, and is now {_shown(new)}"
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_shown, value)) + "]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_shown(item)}" for key, item in value.items()) + "}"
+    return "not set" if value is None else str(value)
