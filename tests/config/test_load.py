@@ -30,7 +30,7 @@ def test_serial_numbers_stay_as_typed(edited):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_quantities_convert_in_any_usual_encoding(edited, encoding):
-    campaign = edited("[-10 degC, 5 degC", "[14 °F, 278.15 K", encoding=encoding)
+    campaign = edited("[-10 degC, 5 degC", "[14\u00a0°F,\u00a0278.15 K", encoding=encoding)
     assert campaign.temperatures[:2] == pytest.approx((-10, 5))
 
 
@@ -49,6 +49,7 @@ def test_a_shipped_campaign_fits_a_screen_and_survives_the_journal(name):
     ("old", "new", "advice"),
     [
         ("tolerance:", "tolerence:", "Did you mean 'tolerance'"),
+        ("tolerance: 0.25 %", "tolerance:", "has no value"),
         ("tolerance: 0.25 %", "tolerance: 0.25", "needs a unit, as in 0.25 %"),
         ("tolerance: 0.25 %", "tolerance: 0,25 %", "Write a decimal point"),
         ("reference_temperature: 20 degC", "reference_temperature: 20 psi", "unit of temperature"),

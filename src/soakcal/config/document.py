@@ -1,5 +1,7 @@
 """A YAML file as plain text values, with the line of each, so that errors can name it."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -22,7 +24,9 @@ class Document:
         self.path = path
         self._lines: dict[Key, int] = {(): 1}
         self._values = 0
-        root = self._compose(decode(read_bytes(path, MAX_BYTES), path))
+        text = unicodedata.normalize("NFC", decode(read_bytes(path, MAX_BYTES), path))
+        # Text pasted from a page or a letter brings spaces that YAML does not take for spaces.
+        root = self._compose(re.sub("[\u00a0\u202f\u3000]", " ", text))
         if not isinstance(root, yaml.MappingNode):
             raise self.error((), "expected lines of `key: value`. `soakcal init` writes examples")
         self.data: dict[str, Any] = self._plain(root, ())
@@ -87,8 +91,7 @@ class Document:
                 raise self.error((*key, name), f"repeats line {first}. Keep one of them")
             value = self._plain(value_node, (*key, name))
             # A heading whose lines are all commented out means "use the defaults".
-            if value != "" or value_node.style:
-                values[name] = value
+            values[name] = {} if value == "" and not value_node.style else value
         merged = values.pop("<<", [])
         for defaults in merged if isinstance(merged, list) else [merged]:
             if not isinstance(defaults, dict):

@@ -36,6 +36,8 @@ def _explain(document: Document, model: type[BaseModel], problem: ErrorDetails) 
             message = "write two values, as in [low, high]"
         case "missing":
             message = f"missing. Add a line `{key[-1]}: ...`"
+        case _ if given == {}:
+            message = "has no value. Write one, or remove the line"
         case "value_error":
             message = str(context["error"])
         case "tuple_type":

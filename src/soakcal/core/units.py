@@ -51,8 +51,10 @@ UNITS = {
 }
 _SPELLINGS = {
     "°C": "degC",
+    "℃": "degC",
     "C": "degC",
     "°F": "degF",
+    "℉": "degF",
     "F": "degF",
     "Ω": "ohm",
     "kΩ": "kohm",
