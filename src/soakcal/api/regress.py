@@ -8,6 +8,7 @@ from soakcal.api import PathName
 from soakcal.api.data import Data, table_of
 from soakcal.core.errors import InputError
 from soakcal.datafiles.table import ReadOptions
+from soakcal.regression.blocks import single_threaded_blas
 from soakcal.regression.formula import parse_formula
 from soakcal.regression.model import Model, fit_model
 from soakcal.regression.prediction import point_columns, predict
@@ -43,7 +44,8 @@ class Regression(Fit):
             with suppress(InputError):
                 table = table_of(points, point_columns(problem, with_weights=True), reading)
         table = table or table_of(points, point_columns(problem, with_weights=False), reading)
-        return Predictions(predict(self._model, table))
+        with single_threaded_blas(problem.shape):
+            return Predictions(predict(self._model, table))
 
     def plot(self, folder: PathName) -> list[Path]:
         """Write pairs.png and residuals.png."""
@@ -77,5 +79,7 @@ def regress(
     parsed = parse_formula(formula)
     weighting = None if weights is None else parse_weights(weights)
     table = table_of(data, wanted_columns(parsed, weighting, group), reading)
-    fit, model = fit_model(prepare(parsed, table, weighting, group))
+    problem = prepare(parsed, table, weighting, group)
+    with single_threaded_blas(problem.shape):
+        fit, model = fit_model(problem)
     return Regression(**vars(fit), _model=model)

@@ -6,6 +6,7 @@ variance within them.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -20,7 +21,7 @@ class Groups:
     codes: Ints
     root_weights: Floats
 
-    @property
+    @cached_property
     def sizes(self) -> Floats:
         return np.bincount(self.codes, self.root_weights**2).astype(float)
 
@@ -73,7 +74,7 @@ def fit_groups(
     sizes, df = groups.sizes, rows - size
     length = float(np.linalg.norm(ordinary.residuals)) or 1.0
     columns = np.column_stack([ordinary.q, ordinary.residuals / length])
-    within = triangle([groups.whiten(columns, np.inf)])
+    within = triangle(groups.whiten(columns, np.inf))
     between = groups.means(columns) * np.sqrt(sizes)[:, None]
     rank_within = int(np.linalg.matrix_rank(within[:, :size], tol=1e-8))
     if len(sizes) <= size - rank_within or not ordinary.residuals.any():
@@ -111,7 +112,7 @@ class _Profile:
     df: int
 
     def _triangle(self, ratio: float) -> Floats:
-        return triangle([self.within, self.between / np.sqrt(1 + ratio * self.sizes)[:, None]])
+        return triangle(self.within, self.between / np.sqrt(1 + ratio * self.sizes)[:, None])
 
     def _deviance(self, ratio: float) -> float:
         logs = 2 * np.log(np.abs(self._triangle(ratio).diagonal()))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from soakcal.core.arrays import Bools, Floats
+from soakcal.regression.blocks import map_blocks
 from soakcal.regression.least_squares import Solution
 from soakcal.regression.problem import Problem, listed
 from soakcal.regression.results import Finding, Rows
@@ -15,22 +16,23 @@ _ALONE = 1 - 1e-10
 
 def measure_rows(problem: Problem, solution: Solution, residuals: Floats, sd: float) -> Rows:
     """`residuals` are in the response's own unit. `sd` is NaN where there is no scatter."""
-    rows, size = solution.q.shape
-    df = rows - size
-    leverage = np.minimum(np.einsum("ij,ij->i", solution.q, solution.q), 1)
-    free = np.where(leverage < _ALONE, 1 - leverage, np.nan)
-    standardized = solution.residuals / (sd * np.sqrt(free))
-    squares = standardized**2
-    others = np.maximum(df - squares, 1e-15) / (df - 1 if df > 1 else np.nan)
+    count, size = problem.shape
+    df = count - size
+    leverage, studentized, cooks_distance = np.empty((3, count))
+
+    def measure(rows: slice) -> None:
+        leverage[rows] = np.minimum(np.einsum("ij,ij->i", solution.q[rows], solution.q[rows]), 1)
+        free = np.where(leverage[rows] < _ALONE, 1 - leverage[rows], np.nan)
+        standardized = solution.residuals[rows] / (sd * np.sqrt(free))
+        others = np.maximum(df - standardized**2, 1e-15) / (df - 1 if df > 1 else np.nan)
+        studentized[rows] = standardized / np.sqrt(others)
+        cooks_distance[rows] = standardized**2 * leverage[rows] / (size * free)
+
+    map_blocks(measure, (count, 4))
     observed = problem.response.high
+    fitted = observed - residuals
     return Rows(
-        problem.table.row,
-        observed,
-        observed - residuals,
-        residuals,
-        leverage,
-        standardized / np.sqrt(others),
-        squares * leverage / (size * free),
+        problem.table.row, observed, fitted, residuals, leverage, studentized, cooks_distance
     )
 
 

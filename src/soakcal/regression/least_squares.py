@@ -4,13 +4,14 @@ An ill-conditioned matrix is first multiplied, in extra precision, by the invers
 That gives the same model in nearly orthogonal columns, on which doubles are enough.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
 from soakcal.core.arrays import Floats
+from soakcal.regression.blocks import map_blocks
 from soakcal.regression.doubled import Doubled, power_of_two_above, stack
 
 _EPSILON = 2.0**-52
@@ -62,99 +63,129 @@ class Solution:
         return self._times(design, self.basis)
 
     def _times(self, design: Sequence[Doubled], right: Doubled) -> Floats:
-        blocks = (stack(design, rows, self.scale) for rows in _row_blocks(design))
-        return np.concatenate([(block @ right).high for block in blocks])
+        shape = (len(design[0].high), len(design))
+        return np.concatenate(
+            map_blocks(lambda rows: (stack(design, rows, self.scale) @ right).high, shape)
+        )
 
 
-def _row_blocks(design: Sequence[Doubled]) -> list[slice]:
-    """Pieces of a tall matrix that fit the processor's cache."""
-    step = max(65_536 // len(design), 4 * len(design))
-    return [slice(start, start + step) for start in range(0, len(design[0].high), step)]
-
-
-def triangle(blocks: Iterable[Floats]) -> Floats:
+def triangle(*blocks: Floats) -> Floats:
     """The square R of the QR factorization of blocks of rows."""
-    stacked = np.concatenate([np.linalg.qr(block, mode="r") for block in blocks])
-    r = np.asarray(np.linalg.qr(stacked, mode="r"))
-    return np.pad(r, ((0, r.shape[1] - len(r)), (0, 0)))
+    r = np.asarray(np.linalg.qr(np.concatenate(blocks) if blocks[1:] else blocks[0], mode="r"))
+    return np.concatenate([r, np.zeros((r.shape[1] - len(r), r.shape[1]))])
 
 
 def solve(
     design: Sequence[Doubled], response: Doubled, jiggled: Callable[[], Sequence[Doubled]]
 ) -> Solution:
     """`jiggled` gives the design's columns again, from data whose last digits are changed."""
-    largest = [max(column.high.max(), -column.high.min()) for column in design]
-    scale, size, pieces = (
-        1 / power_of_two_above(np.array(largest)),
-        len(design),
-        _row_blocks(design),
-    )
+    largest = np.array([max(column.high.max(), -column.high.min()) for column in design])
+    if not largest.all():
+        raise SingularError(int(largest.argmin()), [])
+    system = _System(design, response, 1 / power_of_two_above(largest))
+    factors = first = system.factorize()
+    if first.condition > _WELL_CONDITIONED:
+        system, factors = _precondition(system, first, jiggled)
+    coefficients, q, residuals = _refine(system, factors)
+    basis = Doubled(factors.inverse)
+    if system.transform is not None:
+        basis, coefficients = system.transform @ basis, system.transform @ coefficients
+    return Solution(system.scale, basis, coefficients, q, first.r, residuals)
+
+
+@dataclass(frozen=True)
+class _Factors:
+    r: Floats
+    inverse: Floats
+    """Kept finite where R is singular."""
+    condition: float
+    projected: Floats
+
+
+@dataclass(frozen=True)
+class _System:
+    design: Sequence[Doubled]
+    response: Doubled
+    scale: Floats
     transform: Doubled | None = None
 
-    def blocks(columns: Sequence[Doubled] = design) -> Iterator[Doubled]:
-        scaled = (stack(columns, rows, scale) for rows in pieces)
-        return scaled if transform is None else (block @ transform for block in scaled)
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.response.high), len(self.design)
 
-    def factorize() -> tuple[Floats, Floats]:
-        pairs = zip(blocks(), pieces, strict=True)
-        r = triangle(np.vstack([x.high.T, response.high[rows]]).T for x, rows in pairs)
-        return r[:size, :size], r[:size, size]
+    def block(self, rows: slice) -> Doubled:
+        scaled = stack(self.design, rows, self.scale)
+        return scaled if self.transform is None else scaled @ self.transform
 
-    first, projected = factorize()
-    r, lengths = first, np.linalg.norm(first, axis=0)
-    if not lengths.all():
-        raise SingularError(int(lengths.argmin()), [])
-    inverse, condition = _invert(r)
-    if condition > _WELL_CONDITIONED:
-        for _ in range(4):
-            transform = Doubled(inverse) if transform is None else transform @ Doubled(inverse)
-            r, projected = factorize()
-            inverse, condition = _invert(r)
-            unexplained = 1 / np.abs(transform.high.diagonal() * inverse.diagonal() * lengths)
-            if condition <= 100 or unexplained.min() < _LOST:
-                break
-        assert transform is not None
-        aliased = unexplained < _LOST
-        if unexplained.min() < _SUSPECT:
-            pairs = zip(blocks(), blocks(jiggled()), strict=True)
-            moved = sum((((a - b).high @ inverse) ** 2).sum(axis=0) for a, b in pairs)
-            aliased |= (unexplained < _SUSPECT) & (moved > 1)
-        if aliased.any():
-            column = int(aliased.argmax())
-            shares = np.abs(transform.high @ inverse[:, column]) * lengths
-            partners = np.flatnonzero(shares[:column] > 1e-9 * shares[column])
-            raise SingularError(column, partners.tolist())
+    def factorize(self) -> _Factors:
+        def part(rows: slice) -> Floats:
+            return triangle(np.vstack([self.block(rows).high.T, self.response.high[rows]]).T)
 
-    coefficients = Doubled(inverse @ projected)
-    residuals = np.empty(len(response.high))
-    q = np.empty((len(residuals), size), order="F")
+        whole = triangle(*map_blocks(part, self.shape))
+        r = whole[:-1, :-1]
+        lengths = np.linalg.norm(r, axis=0)
+        lengths[lengths == 0] = _EPSILON
+        unit = r / lengths
+        vanished = np.flatnonzero(np.abs(unit.diagonal()) < _EPSILON)
+        unit[vanished, vanished] = _EPSILON
+        inverse = np.linalg.inv(unit)
+        condition = float(np.abs(inverse).sum(axis=0).max())
+        return _Factors(r, inverse / lengths[:, None], condition, whole[:-1, -1])
+
+
+def _precondition(
+    system: _System, factors: _Factors, jiggled: Callable[[], Sequence[Doubled]]
+) -> tuple[_System, _Factors]:
+    """The same model in nearly orthogonal columns, unless it is singular."""
+    lengths = np.linalg.norm(factors.r, axis=0)
+    transform = Doubled(np.eye(len(lengths)))
+    for _ in range(4):
+        transform @= Doubled(factors.inverse)
+        system = replace(system, transform=transform)
+        factors = system.factorize()
+        unexplained = 1 / np.abs(transform.high.diagonal() * factors.inverse.diagonal() * lengths)
+        if factors.condition <= 100 or unexplained.min() < _LOST:
+            break
+    aliased = unexplained < _LOST
+    if unexplained.min() < _SUSPECT:
+        # A high power keeps its own shape when the data are jiggled; mere rounding does not.
+        other = replace(system, design=jiggled())
+
+        def movement(rows: slice) -> Floats:
+            change = (system.block(rows) - other.block(rows)).high @ factors.inverse
+            return np.asarray((change**2).sum(axis=0))
+
+        moved = np.sum(map_blocks(movement, system.shape), axis=0)
+        aliased |= (unexplained < _SUSPECT) & (moved > 1)
+    if aliased.any():
+        column = int(aliased.argmax())
+        shares = np.abs(transform.high @ factors.inverse[:, column]) * lengths
+        partners = np.flatnonzero(shares[:column] > 1e-9 * shares[column])
+        raise SingularError(column, partners.tolist())
+    return system, factors
+
+
+def _refine(system: _System, factors: _Factors) -> tuple[Doubled, Floats, Floats]:
+    """The coefficients, Q and the residuals."""
+    inverse, response = factors.inverse, system.response
+    coefficients = Doubled(inverse @ factors.projected)
+    q, residuals = np.empty(system.shape, order="F"), np.empty(len(response.high))
+
+    def gradient(rows: slice) -> Doubled:
+        block = system.block(rows)
+        left = response[rows] - block @ coefficients
+        residuals[rows] = left.high
+        np.matmul(inverse.T, block.high.T, out=q[rows].T)
+        return block.T @ left
+
     for _ in range(3):
-        gradients = []
-        for block, rows in zip(blocks(), pieces, strict=True):
-            left = response[rows] - block @ coefficients
-            gradients.append(block.T @ left)
-            residuals[rows] = left.high
-            np.matmul(inverse.T, block.high.T, out=q[rows].T)
-        shift = inverse.T @ reduce(Doubled.__add__, gradients).high
+        shift = inverse.T @ reduce(Doubled.__add__, map_blocks(gradient, system.shape)).high
         step = inverse @ shift
         coefficients += Doubled(step)
         # The step is itself wrong by about condition * epsilon of its size.
-        if np.abs(step).max() * condition <= np.abs(coefficients.high).min():
+        if np.abs(step).max() * factors.condition <= np.abs(coefficients.high).min():
             break
     residuals -= q @ shift
     if np.abs(residuals).max() <= _LOST * np.abs(response.high).max():
         residuals[:] = 0
-    basis = Doubled(inverse)
-    if transform is not None:
-        basis, coefficients = transform @ basis, transform @ coefficients
-    return Solution(scale, basis, coefficients, q, first, residuals)
-
-
-def _invert(r: Floats) -> tuple[Floats, float]:
-    """The inverse of R, kept finite where R is singular, and its condition number."""
-    lengths = np.linalg.norm(r, axis=0)
-    lengths[lengths == 0] = _EPSILON
-    unit = r / lengths
-    np.fill_diagonal(unit, np.where(np.abs(unit.diagonal()) < _EPSILON, _EPSILON, unit.diagonal()))
-    inverse = np.linalg.inv(unit)
-    return inverse / lengths[:, None], float(np.abs(inverse).sum(axis=0).max())
+    return coefficients, q, residuals

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from soakcal.core.arrays import Floats, Ints
+from soakcal.regression.blocks import map_blocks, map_jobs
 from soakcal.regression.least_squares import Solution
 from soakcal.regression.problem import Problem
 from soakcal.regression.results import Test
@@ -42,13 +43,18 @@ def _replicates(problem: Problem) -> Ints | None:
     columns = [*(problem.table.columns[name] for name in names), *design.codes.values()]
     if problem.groups:
         columns.append(problem.groups.codes)
+
+    def hashed(rows: slice) -> np.ndarray:
+        keys = np.zeros(len(problem.table.row[rows]), np.uint64)
+        for column in columns:
+            keys ^= (column[rows] + 0.0).view(np.uint64)
+            keys ^= keys >> np.uint64(32)
+            keys *= np.uint64(0x9E3779B97F4A7C15)
+            keys ^= keys >> np.uint64(29)
+        return keys
+
     # Sorting one 64-bit hash of each row is many times faster than sorting the rows.
-    keys = np.zeros(problem.shape[0], np.uint64)
-    for column in columns:
-        keys ^= (column + 0.0).view(np.uint64)
-        keys ^= keys >> np.uint64(32)
-        keys *= np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> np.uint64(29)
+    keys = np.concatenate(map_blocks(hashed, (problem.shape[0], 2)))
     if np.diff(np.sort(keys)).all():
         return None
     return np.unique(keys, return_inverse=True)[1]
@@ -59,7 +65,9 @@ def scatter_with_level(fitted: Floats, residuals: Floats) -> tuple[Test, bool] |
     level, squares = np.abs(fitted), (residuals / np.abs(residuals).max()) ** 2
     if np.ptp(level) <= 1e-13 * level.max() or np.ptp(squares) < 1e-9:
         return None
-    correlation = float(np.corrcoef(level, squares)[0, 1])
+    level -= level.mean()
+    squares -= squares.mean()
+    correlation = float(level @ squares / np.linalg.norm(level) / np.linalg.norm(squares))
     statistic = len(level) * correlation**2
     return Test(statistic, (1,), float(chdtrc(1, statistic))), correlation > 0
 
@@ -82,21 +90,24 @@ def curvature(
             candidates.setdefault(frozenset(term[0].columns), (base or term[0].text, column.high))
     if q.shape[1] > 2 and len(problem.formula.predictors) > 1:
         candidates[frozenset()] = (None, fitted)
-    gains: dict[str | None, float] = {}
-    for name, column in candidates.values():
+
+    def next_power(candidate: tuple[str | None, Floats]) -> tuple[float, str | None] | None:
+        name, column = candidate
         centred = column - (column.mean() if problem.formula.intercept else 0)
-        centred /= np.abs(centred).max() or 1
+        centred /= max(centred.max(), -centred.min()) or 1
         raised = centred
         for power in (2, 3, 4) if name else (2,):
             raised = raised * centred
             added = whiten(raised)
-            new = added @ added - ((added @ q) ** 2).sum()
-            if new > 1e-9 * (added @ added):
-                gains[name and f"I({name}^{power})"] = float((added @ residuals) ** 2 / new)
-                break
+            whole = added @ added
+            if (new := whole - ((added @ q) ** 2).sum()) > 1e-9 * whole:
+                return float((added @ residuals) ** 2 / new), name and f"I({name}^{power})"
+        return None
+
+    gains = list(filter(None, map_jobs(next_power, list(candidates.values()), problem.shape)))
     if not gains:
         return None
-    best = max(gains, key=lambda name: gains[name] * (1 if name else 1 - 1e-9))
+    gain, best = max(gains, key=lambda each: each[0] * (1 if each[1] else 1 - 1e-9))
     total = float(residuals @ residuals)
-    statistic = gains[best] * df / max(total - gains[best], 1e-15 * total)
+    statistic = gain * df / max(total - gain, 1e-15 * total)
     return Test(statistic, (1, df), min(len(gains) * float(fdtrc(1, df, statistic)), 1)), best

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import betainc
 
 from soakcal.core.arrays import Floats
+from soakcal.regression.blocks import map_blocks
 from soakcal.regression.results import Test
 
 
@@ -16,9 +17,9 @@ def lag_test(q: Floats, residuals: Floats) -> Test | None:
     df = rows - size
     if df < 4:
         return None
-    lagged = q[1:].T @ q[:-1]
+    lagged = np.sum(map_blocks(lambda part: q[1:][part].T @ q[:-1][part], (rows, size)), axis=0)
     trace = np.trace(lagged)
-    spread = 2 * size - q[0] @ q[0] - q[-1] @ q[-1] + 2 * np.einsum("ij,ij", q[2:], q[:-2])
+    spread = 2 * size - q[0] @ q[0] - q[-1] @ q[-1] + 2 * np.vecdot(q[2:].T, q[:-2].T).sum()
     trace_of_square = (rows - 1 - spread) / 2 + ((lagged + lagged.T) ** 2).sum() / 4
     variance = 2 * (df * trace_of_square - trace**2) / (df**2 * (df + 2))
     if variance < 1e-9 / rows:
