@@ -12,7 +12,7 @@ KELVIN_PER_EV = 11604.518
 ENERGY = f"I({KELVIN_PER_EV}/(celsius + 273.15))"
 TRUTH = {"(Intercept)": -13.0, ENERGY: 0.7}
 
-rng = np.random.default_rng(3)
+rng = np.random.default_rng(4)
 celsius = rng.permutation(np.repeat([105.0, 125.0, 150.0, 175.0], 8))
 log_life = TRUTH["(Intercept)"] + TRUTH[ENERGY] * KELVIN_PER_EV / (celsius + 273.15)
 hours = np.exp(log_life + rng.normal(0, 0.25, len(celsius)))

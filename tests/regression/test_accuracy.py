@@ -103,7 +103,7 @@ def test_many_rows_keep_their_digits(offset):
     rng = np.random.default_rng(1)
     a, b, y = rng.normal(offset, 1, (3, 40))
     rows = [[Fraction(1), Fraction(i), Fraction(j)] for i, j in zip(a, b, strict=True)]
-    repeated = {"a": np.repeat(a, 900), "b": np.repeat(b, 900), "y": np.repeat(y, 900)}
+    repeated = {"a": np.repeat(a, 4000), "b": np.repeat(b, 4000), "y": np.repeat(y, 4000)}
     fit = regress(repeated, "y ~ a + b")
     assert digits(fit.coefficients.values(), exact_fit(rows, y)[0]) >= 15
 

@@ -93,7 +93,7 @@ def test_bad_input_names_its_cause(file, change, arguments, message):
     assert message in result.stderr
 
 
-def test_users_text_stays_text(tmp_path, monkeypatch):
+def test_users_text_stays_text(tmp_path):
     name = "<b>$\\bad{$\x1b[2J"
     data = {name: [1, 2, 3, 5, 8, 9], "f": ["<i>", "$^$"] * 3, "y": [1, 3, 2, 6, 7, 8]}
     fit = regress(data, f"y ~ `{name}` + f")

@@ -121,9 +121,9 @@ def test_the_hive_prints_corrected_errors_beside_classical_ones():
     assert "Corrected SE" in soakcal(*arguments).stdout
 
 
-@pytest.mark.parametrize("names", ["ab", "abc"])
-def test_extrapolation_is_leaving_the_convex_hull(names):
-    data, points = plane(rows=25)[0], plane(1, rows=400)[0]
+@pytest.mark.parametrize(("names", "rows"), [("ab", 25), ("abc", 25), ("abc", 3000)])
+def test_extrapolation_is_leaving_the_convex_hull(names, rows):
+    data, points = plane(rows=rows)[0], plane(1, rows=400)[0]
     predictions = regress(data, f"y ~ {' + '.join(names)}").predict(points)
     tested, new = (np.column_stack([each[name] for name in names]) for each in (data, points))
     outside = Delaunay(tested).find_simplex(new) < 0

@@ -3,6 +3,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from soakcal import InputError, regress
 from tests.support import need_program, reference_data, soakcal_json
@@ -62,7 +63,6 @@ def test_steel_bars_through_the_command_line():
 
 
 def test_a_new_reading_in_a_new_group_has_the_textbook_interval():
-    stats = pytest.importorskip("scipy.stats")
     rng = np.random.default_rng(0)
     y = rng.normal(0, 2, (6, 1)) + rng.normal(size=(6, 4))
     between, within = 4 * y.mean(axis=1).var(ddof=1), y.var(axis=1, ddof=1).mean()

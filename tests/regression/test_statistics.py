@@ -76,6 +76,20 @@ def test_residual_tests(seed):
     assert [curvature.statistic, curvature.p] == close([statistic, min(p * len(squares), 1)])
 
 
+def test_a_fit_in_many_blocks():
+    sm = need_module("statsmodels.api")
+    rng = np.random.default_rng(0)
+    a, b, y = rng.normal(size=(3, 160_000))
+    fit = regress({"a": a, "b": b, "y": y}, "y ~ a + b")
+    design = sm.add_constant(np.column_stack([a, b]))
+    peer = sm.OLS(y, design).fit()
+    influence = peer.get_influence()
+    assert fit.covariance * 1e5 == close(peer.cov_params() * 1e5)
+    np.testing.assert_allclose(fit.rows.leverage, influence.hat_matrix_diag, rtol=1e-9)
+    np.testing.assert_allclose(fit.rows.cooks_distance, influence.cooks_distance[0], rtol=1e-6)
+    assert "lack_of_fit" not in fit.diagnostics
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_lack_of_fit(seed):
     sm = need_module("statsmodels.api")

@@ -52,7 +52,7 @@ class Satterthwaite:
         slope = (contrasts @ self.slope * contrasts).sum(axis=1)
         if own_variance is not None:
             variance, slope = variance + self.ratio + own_variance, slope + 1
-        relative = np.column_stack([slope / variance, np.ones_like(slope)])
+        relative = np.column_stack([slope / np.where(variance, variance, 1), np.ones_like(slope)])
         return np.asarray(2 / (relative @ self.covariance * relative).sum(axis=1))
 
 

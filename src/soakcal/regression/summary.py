@@ -24,7 +24,8 @@ def fit_overview(fit: Fit) -> Overview:
     title = fit.formula + (f", weighted by {fit.weights}" if fit.weights else "")
     figures = {"s": fit.residual_sd, "R²": fit.r2, "adjusted R²": fit.r2_adj}
     shown = (f", {name} = {value:.6g}" for name, value in figures.items() if value is not None)
-    lines = ["", f"n = {fit.n}, residual df = {fit.df}{''.join(shown)}"]
+    df = "" if fit.group else f", residual df = {fit.df}"
+    lines = ["", f"n = {fit.n}{df}{''.join(shown)}"]
     if test := fit.f_test:
         lines.append(
             f"F = {test.statistic:.6g} on {test.df[0]} and {round(test.df[1], 2):.10g} df, "
@@ -117,6 +118,7 @@ def _interval(of: Estimate | Interval | None) -> str:
     if limits is None:
         return ""
     low, high = limits
-    digits = _resolving(max(abs(low), abs(high)), high - low)
+    size = max(abs(low), abs(high))
+    digits = max(_resolving(size, high - low), len(f"{size:.0f}") if size < 1e7 else 0)
     style = "z.15g" if low == high else f"z#.{digits}g"
     return " to ".join(format(limit, style).rstrip(".") for limit in limits)
