@@ -1,38 +1,159 @@
-"""Take one point: several readings of every unit and reference."""
+"""Take one point: several readings of every unit, between readings of the references."""
 
-from dataclasses import dataclass
-
-import numpy as np
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+from typing import Any
 
 from soakcal.bench.session import Session
 from soakcal.core.points import OK
+from soakcal.drivers.signals import Sample
+
+_SPIKE_SIGMAS = 6.0
+_SIGMA_PER_MAD = 1.4826
+_RETAKE_PAUSE_S = 5.0
 
 
 @dataclass(frozen=True)
 class Measurement:
-    """The journal's `point` event holds these fields."""
+    """The journal's `point` event holds these fields. Lists are per unit, but for `rejected`."""
 
     stimulus: float
     temperature: float
+    raw_stimulus: float
+    raw_temperature: float
+    """These two are before their certificates' corrections."""
+    air_c: float
+    excitation: float
     outputs: list[float]
     scatter: list[float]
     count: list[int]
     status: list[str]
+    raw: list[float]
+    """The mean at the DAQ's terminals, in V or A."""
+    spikes: list[int]
+    rejected: list[dict[str, Any]]
+    """Each reading that was left out: its `unit`, the `reason`, and its `raw` value."""
+    retakes: int
 
 
 def measure(session: Session) -> Measurement:
-    session.waiting_for = "readings"
-    samples = [session.sample() for _ in range(session.campaign.measure.readings)]
-    has_probe = session.campaign.bench.probes.unit is not None
-    outputs = np.array([sample.outputs for sample in samples])
-    return Measurement(
-        stimulus=float(np.mean([sample.stimulus for sample in samples])),
-        temperature=float(np.mean([s.probe_c if has_probe else s.air_c for s in samples])),
-        outputs=outputs.mean(axis=0).tolist(),
-        scatter=outputs.std(axis=0, ddof=1).tolist(),
-        count=[len(samples)] * outputs.shape[1],
-        status=[
-            next((status for status in statuses if status != OK), OK)
-            for statuses in zip(*(sample.status for sample in samples), strict=True)
-        ],
+    point = take_point(session)
+    status = session.rig.signals.responses.judge(
+        point.stimulus, point.temperature, point.outputs, point.status
     )
+    return replace(point, status=status)
+
+
+def take_point(session: Session) -> Measurement:
+    """A point that is not compared with earlier ones."""
+    session.waiting_for = "readings"
+    settings, retakes = session.campaign.measure, 0
+    while True:
+        # The first and the last sample serve only to read the references.
+        samples = [session.sample() for _ in range(settings.readings + 2)]
+        problem = _reference_problem(session, samples)
+        if not problem or retakes == settings.retakes:
+            break
+        retakes += 1
+        session.wait(_RETAKE_PAUSE_S)
+    point = _summarize(session, samples, retakes)
+    return replace(point, status=[(problem or OK) if s == OK else s for s in point.status])
+
+
+def _reference_problem(session: Session, samples: Sequence[Sample]) -> str | None:
+    campaign = session.campaign
+    low, high = campaign.stimulus_range
+    limit = campaign.measure.stimulus_moves / 100 * (high - low)
+    references = [([sample.stimulus for sample in samples], limit)]
+    if campaign.bench.probes.unit:
+        references += [([sample.probe_c for sample in samples], campaign.measure.temperature_moves)]
+    else:
+        references += [([sample.air_c for sample in samples], math.inf)]
+    if any(math.isnan(value) for values, _ in references for value in values):
+        return "no reference"
+    moved = any(max(values) - min(values) > limit for values, limit in references)
+    return "reference moved" if moved else None
+
+
+def _summarize(session: Session, samples: Sequence[Sample], retakes: int) -> Measurement:
+    campaign, signals = session.campaign, session.rig.signals
+    scans = samples[1:-1]
+    zero, full = campaign.output_range
+    least_spike = campaign.measure.spike / 100 * (full - zero)
+    if campaign.bench.probes.unit:
+        raw_temperature = _mean([sample.uncorrected["probe_c"] for sample in samples])
+        temperature = _mean([sample.probe_c for sample in samples])
+    else:
+        raw_temperature = signals.air.mean()
+        temperature = signals.correct_air(raw_temperature)
+    point = Measurement(
+        stimulus=_mean([sample.stimulus for sample in samples]),
+        temperature=temperature,
+        raw_stimulus=_mean([sample.uncorrected["stimulus"] for sample in samples]),
+        raw_temperature=raw_temperature,
+        air_c=_mean([sample.air_c for sample in samples]),
+        excitation=_mean([scan.excitation for scan in scans]),
+        outputs=[],
+        scatter=[],
+        count=[],
+        status=[],
+        raw=[],
+        spikes=[],
+        rejected=[],
+        retakes=retakes,
+    )
+    for unit, gauge in enumerate(signals.gauges):
+        outputs = [scan.outputs[unit] for scan in scans]
+        verdicts = mark_spikes(outputs, [scan.status[unit] for scan in scans], least_spike)
+        kept = [output for output, verdict in zip(outputs, verdicts, strict=True) if verdict == OK]
+        raw = [(scan.raw[gauge.terminal], v) for scan, v in zip(scans, verdicts, strict=True)]
+        point.outputs.append(_mean(kept))
+        point.scatter.append(_scatter(kept))
+        point.count.append(len(kept))
+        point.status.append(_status(verdicts))
+        point.raw.append(_mean([value for value, verdict in raw if verdict == OK]))
+        point.spikes.append(verdicts.count("spike"))
+        point.rejected.extend({"unit": unit, "reason": v, "raw": r} for r, v in raw if v != OK)
+    return point
+
+
+def mark_spikes(outputs: Sequence[float], status: Sequence[str], least: float) -> list[str]:
+    """A spike is over six robust standard deviations, and over `least`, from the median."""
+    valid = [output for output, state in zip(outputs, status, strict=True) if state == OK]
+    if len(valid) < 2 or max(valid) - min(valid) <= least:
+        return list(status)
+    middle = median(valid)
+    # Two readings have no majority: if they differ that much, neither can be trusted.
+    spread = median(abs(output - middle) for output in valid) if len(valid) > 2 else 0.0
+    limit = max(_SPIKE_SIGMAS * _SIGMA_PER_MAD * spread, least)
+    return [
+        "spike" if state == OK and abs(output - middle) > limit else state
+        for output, state in zip(outputs, status, strict=True)
+    ]
+
+
+def _status(verdicts: Sequence[str]) -> str:
+    faults = Counter(verdict for verdict in verdicts if verdict != OK)
+    # Without the readings that were clipped, the mean of the others would be biased.
+    clipped = next((fault for fault in faults if fault.startswith("saturated")), None)
+    if clipped or 2 * faults.total() < len(verdicts):
+        return clipped or OK
+    commonest = faults.most_common(1)[0][0]
+    return "scattered" if commonest == "spike" else commonest
+
+
+def _mean(values: Sequence[float]) -> float:
+    known = [value for value in values if not math.isnan(value)]
+    return math.fsum(known) / len(known) if known else math.nan
+
+
+def _scatter(values: Sequence[float]) -> float:
+    if len(values) < 2:
+        return math.nan
+    if min(values) == max(values):
+        return 0.0
+    mean = _mean(values)
+    return math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1))

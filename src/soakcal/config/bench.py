@@ -2,12 +2,14 @@
 
 from pydantic import Field
 
+from soakcal.config.bridges import Bridge
+from soakcal.config.certificates import Certificate
 from soakcal.config.chambers import ChamberSettings
 from soakcal.config.daqs import DaqSettings
 from soakcal.config.fields import Section, TemperatureRange
 from soakcal.config.sources import SourceSettings
 from soakcal.config.uncertainty import BenchUncertainty
-from soakcal.config.wiring import Excitation, Input, Probes, Slot
+from soakcal.config.wiring import Excitation, Input, Probes, Slot, Transducer
 
 InstrumentSettings = ChamberSettings | SourceSettings | DaqSettings
 
@@ -19,8 +21,13 @@ class Bench(Section):
     daqs: dict[str, DaqSettings] = Field(min_length=1)
     fixture_rating: TemperatureRange | None = None
     probes: Probes = Probes()
+    reference: Transducer | None = None
+    """Where there is none, the stimulus is what the source reports."""
     excitation: Excitation | None = None
+    bridge: Bridge | None = None
+    """For every slot that has none of its own."""
     slots: tuple[Slot, ...] = Field(min_length=1)
+    certificates: dict[str, Certificate] = Field(default_factory=dict)
     uncertainty: BenchUncertainty = BenchUncertainty()
 
     @property

@@ -1,37 +1,249 @@
 """DAQ profiles, and the entries of the bench file's `daqs` section."""
 
-from typing import Annotated, Literal
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from string import Formatter
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from soakcal.config.connection import Connection, Profile
+from soakcal.config.fields import Amount, Duration, Section, Several
+from soakcal.core.errors import suggest
+from soakcal.core.units import Quantity
 
-Function = Literal["volts", "amps", "rtd", "thermocouple"]
+Function = Literal["volts", "amps", "ratio", "ohms", "pt100", "thermocouple"]
+_SLOTS = ("channel", "list", "range", "type", "channels", "count")
+_COLUMN_FUNCTIONS: dict[str, tuple[Function, ...]] = {
+    "voltage": ("volts",),
+    "current": ("amps",),
+    "bridge output": ("ratio",),
+    "resistance": ("ohms",),
+    "temperature": ("pt100", "thermocouple"),
+}
 
 
-class ScpiDaqProfile(Profile):
+@dataclass(frozen=True)
+class Channel:
+    number: int
+    function: Function
+    largest: float = 0.0
+    """The largest reading of a perfect unit, in V, A or ohms."""
+    headroom: float = 1.1
+    thermocouple: str = ""
+    bridge: bool = False
+    excitation: float = 0.0
+
+    @property
+    def full_scale(self) -> float:
+        return self.largest * self.headroom
+
+
+def _sendable(command: str) -> str:
+    if not (command.isascii() and command.isprintable()):
+        raise ValueError("write one line of plain ASCII. The terminator is added for you")
+    return command
+
+
+def _known_slots(command: str) -> str:
+    for _, slot, style, conversion in Formatter().parse(command):
+        if slot is not None and (slot not in _SLOTS or style or conversion):
+            raise ValueError(f"{{{slot}}} cannot be filled in. {suggest(slot, _SLOTS)}")
+    return command
+
+
+def _channel_span(text: str) -> str:
+    if not re.fullmatch(r"\d{1,5}(-\d{1,5})?", text):
+        raise ValueError(f"write a channel or a span of them, as in 101-120, not '{text}'")
+    return text
+
+
+def _column_kind(step: Quantity) -> Quantity:
+    if step.kind not in _COLUMN_FUNCTIONS or step.value == 0:
+        raise ValueError("write what a 1 in this column stands for, as in 1 mV or 0.25 degC")
+    return step
+
+
+Text = Annotated[str, StringConstraints(min_length=1), AfterValidator(_sendable)]
+Template = Annotated[Text, AfterValidator(_known_slots)]
+FullScale = Annotated[float, Field(gt=0)]
+
+
+class Step(Section):
+    """A command, or a question whose answer must begin with `expect`."""
+
+    send: Template
+    expect: Text | None = None
+    otherwise: str = ""
+    """What to do when the answer differs."""
+
+
+Steps = Several[
+    Annotated[Step, BeforeValidator(lambda step: {"send": step} if isinstance(step, str) else step)]
+]
+
+
+class Inputs(Section):
+    """The channels that can measure one function."""
+
+    channels: Several[Annotated[str, AfterValidator(_channel_span)]] = Field(min_length=1)
+    ranges: Several[FullScale] = ()
+    """In V, A or ohms."""
+    sense_offset: int = 0
+    """A four-wire input also takes the channel this much higher."""
+
+    def has(self, channel: int) -> bool:
+        spans = (span.split("-") for span in self.channels)
+        return any(int(span[0]) <= channel <= int(span[-1]) for span in spans)
+
+
+class ScpiInputs(Inputs):
+    configure: Steps
+
+
+class BaseDaqProfile(Profile):
+    over_range: float = Field(default=1.0, ge=1)
+    """How far past its name a range still measures well."""
+
+    def inputs_for(self, function: Function) -> Inputs | None:
+        raise NotImplementedError
+
+    def range_for(self, function: Function, reading: float) -> float:
+        """The smallest range that holds this reading, or else the largest."""
+        inputs = self.inputs_for(function)
+        ranges = inputs.ranges if inputs else ()
+        fitting = (each for each in ranges if each * self.over_range >= reading)
+        return min(fitting, default=max(ranges, default=0.0))
+
+
+class ScpiDaqProfile(BaseDaqProfile):
     driver: Literal["scpi-daq"]
-    identity: str
-    """A pattern that the reply to *IDN? must contain."""
-    reset: tuple[str, ...]
-    ranges: dict[Function, tuple[float, ...]]
-    configure: dict[Function, tuple[str, ...]]
-    """Commands for one channel, with {channel} and {range} filled in."""
-    prepare_scan: tuple[str, ...]
-    """Commands sent after all channels are configured, with {channels} filled in."""
-    scan: str
+    identity: Several[Text] = Field(min_length=1)
+    """The reply to *IDN? must contain one of these."""
+    remote: Text | None = None
+    """Sent first, and only over RS-232."""
+    reset: Steps = ()
+    inputs: dict[Function, ScpiInputs] = Field(min_length=1)
+    prepare_scan: Steps = ()
+    prepare_single: Steps = ()
+    """Replaces `prepare_scan` where a list of one channel is an error. {list} is then empty."""
+    scan: Template
+    reply_fields: Several[Literal["value", "channel", "ignored"]] = ("value",)
+    """What the reply to `scan` holds for each channel."""
+    scientific: bool = False
+    """Every value has the form 1.23E+00, so one that lost a character can be told."""
+
+    def inputs_for(self, function: Function) -> Inputs | None:
+        return self.inputs.get(function)
+
+    def set_up(self, channels: Sequence[Channel]) -> list[tuple[str, Step]]:
+        """Every step from the reset to the scan list, each with its command filled in."""
+        last = self.prepare_single if self._single(channels) else self.prepare_scan
+        stages = [
+            *((self.reset, first) for first in channels[:1]),
+            *((self.inputs[channel.function].configure, channel) for channel in channels),
+            *((last, first) for first in channels[:1]),
+        ]
+        return [
+            (self.fill(step.send, channel, channels), step)
+            for steps, channel in stages
+            for step in steps
+        ]
+
+    def fill(self, template: str, channel: Channel, channels: Sequence[Channel]) -> str:
+        return template.format(
+            channel=channel.number,
+            list="" if self._single(channels) else f",(@{channel.number})",
+            range=f"{self.range_for(channel.function, channel.full_scale):g}",
+            type=channel.thermocouple,
+            channels=",".join(str(each.number) for each in channels),
+            count=len(channels),
+        )
+
+    def _single(self, channels: Sequence[Channel]) -> bool:
+        return len(channels) == 1 and bool(self.prepare_single)
+
+    @model_validator(mode="after")
+    def _one_value(self) -> Self:
+        if self.reply_fields.count("value") != 1:
+            raise ValueError("reply_fields must name `value` once")
+        return self
 
 
-class AdamProfile(Profile):
+class AdamProfile(BaseDaqProfile):
     driver: Literal["adam"]
-    identity: str
+    identity: Text
     """The module name that $AAM returns."""
-    volt_ranges: dict[str, float]
-    """Range code, and its full scale in volts."""
+    channels: int = Field(ge=1, le=8)
+    range_codes: dict[Annotated[str, StringConstraints(pattern="^[0-9A-F]{2}$")], Amount]
+    """Each code's full scale, in the unit in which the module shows that range."""
+    range_per_channel: bool = False
+    supplies_excitation: bool = False
+    refresh: Duration
+    """How long the module takes to convert every channel again."""
+
+    def codes_for(self, function: Function) -> dict[float, str]:
+        kind, unit = ("current", "A") if function == "amps" else ("voltage", "V")
+        codes = self.range_codes if function in ("volts", "amps") else {}
+        return {top.to(unit): code for code, top in codes.items() if top.kind == kind}
+
+    def inputs_for(self, function: Function) -> Inputs | None:
+        ranges = tuple(self.codes_for(function))
+        return Inputs(channels=(f"0-{self.channels - 1}",), ranges=ranges) if ranges else None
 
 
-DaqProfile = Annotated[ScpiDaqProfile | AdamProfile, Field(discriminator="driver")]
+class LabJackProfile(BaseDaqProfile):
+    driver: Literal["labjack"]
+    identity: int
+    """The product ID."""
+    volts: Inputs
+    resolution_index: int = Field(ge=0, le=12)
+
+    def inputs_for(self, function: Function) -> Inputs | None:
+        return self.volts if function == "volts" else None
+
+
+class LineProfile(BaseDaqProfile):
+    """Anything that answers one command with one line of numbers. Channel 1 is the first."""
+
+    driver: Literal["line"]
+    startup: Duration = 0.0
+    """How long it takes to boot, where opening the port resets it."""
+    identify: Text | None = None
+    identity: str = ""
+    """The reply to `identify` must contain this."""
+    scan: Text
+    prefix: str = ""
+    separator: Annotated[str, StringConstraints(pattern=r"^[^0-9eE.+-]+$")] = ","
+    columns: Several[Annotated[Amount, AfterValidator(_column_kind)]] = Field(min_length=1)
+    """What a 1 in each column stands for."""
+    rails: Several[float] = ()
+    """Numbers that mean a failed or clipped conversion."""
+
+    def inputs_for(self, function: Function) -> Inputs | None:
+        channels = tuple(
+            str(channel)
+            for channel, step in enumerate(self.columns, 1)
+            if function in _COLUMN_FUNCTIONS[step.kind]
+        )
+        return Inputs(channels=channels) if channels else None
+
+
+DaqProfile = Annotated[
+    ScpiDaqProfile | AdamProfile | LabJackProfile | LineProfile, Field(discriminator="driver")
+]
 
 
 class DaqSettings(Connection):
     profile: DaqProfile
+    checksum: bool = False
+    """Whether an ADAM module has been switched to checksums."""
+
+    @property
+    def supplies_excitation(self) -> bool:
+        return isinstance(self.profile, AdamProfile) and self.profile.supplies_excitation
+
+    @property
+    def rs232(self) -> bool:
+        return self.link_kind == "serial" or self.address.upper().startswith("ASRL")

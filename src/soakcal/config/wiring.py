@@ -1,25 +1,67 @@
-"""What is wired to each DAQ channel."""
+"""What is wired to each DAQ channel, and how a point is measured."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from soakcal.config.fields import Ohms, Section, Volts
+from pydantic import Field, model_validator
+
+from soakcal.config.bridges import Bridge
+from soakcal.config.fields import (
+    AmountRange,
+    Duration,
+    Ohms,
+    Percent,
+    Section,
+    TemperatureStep,
+    Volts,
+)
+
+Sensor = Literal[
+    "pt100",
+    "pt1000",
+    "type-e",
+    "type-j",
+    "type-k",
+    "type-n",
+    "type-t",
+    "transmitter",
+]
 
 
 class Input(Section):
-    channel: int
+    channel: int = Field(ge=0)
     daq: str | None = None
     """May be left out for the first DAQ."""
+    resistor: Ohms | None = None
+    """The measured value of a loop's sense resistor."""
+    divider: float = Field(default=1.0, ge=1)
+    """The measured ratio of a voltage divider in front of the channel."""
 
 
 class Slot(Input):
     """One place for a unit."""
 
-    resistor: Ohms | None = None
-    """The measured value of a loop's sense resistor."""
+    bridge: Bridge | None = None
+
+
+class Transducer(Input):
+    """A reference transducer, which gives `output` over `range`."""
+
+    range: AmountRange
+    output: AmountRange
 
 
 class Probe(Input):
-    sensor: Literal["pt100"] = "pt100"
+    sensor: Sensor = "pt100"
+    range: AmountRange | None = None
+    output: AmountRange | None = None
+
+    @model_validator(mode="after")
+    def _scaled_if_transmitter(self) -> Self:
+        if self.sensor == "transmitter" and not (self.range and self.output):
+            raise ValueError("a transmitter needs its `range` and its `output`")
+        if self.sensor != "transmitter" and (self.range or self.output):
+            raise ValueError("`range` and `output` need `sensor: transmitter`")
+        return self
 
 
 class Probes(Section):
@@ -28,11 +70,32 @@ class Probes(Section):
     air: Probe | None = None
 
 
-class Excitation(Input):
-    nominal: Volts
+class Excitation(Section):
+    """The bridges' supply. Without a channel, it is taken to be exactly `nominal`."""
+
+    nominal: Volts = Field(gt=0)
+    channel: int | None = Field(default=None, ge=0)
+    daq: str | None = None
+    divider: float = Field(default=1.0, ge=1)
+
+    @property
+    def input(self) -> Input | None:
+        if self.channel is None:
+            return None
+        return Input(channel=self.channel, daq=self.daq, divider=self.divider)
 
 
 class MeasureSettings(Section):
-    """The campaign's `measure` section."""
+    """The campaign's `measure` section. Percentages are of span, but for `leak`."""
 
-    readings: int = 5
+    readings: int = Field(default=5, ge=1, le=1000)
+    valid: AmountRange | None = None
+    """Outputs outside this band are faults."""
+    spike: Percent = Field(default=0.1, gt=0)
+    """A reading nearer than this to the median of its point is never a spike."""
+    stimulus_moves: Percent = Field(default=0.1, gt=0)
+    temperature_moves: TemperatureStep = Field(default=0.2, gt=0)
+    retakes: int = Field(default=3, ge=0, le=100)
+    air_average: Duration = Field(default=600.0, gt=0)
+    leak: Percent = Field(default=2.0, gt=0)
+    """How much of a trapped pressure may be lost in a minute."""

@@ -2,28 +2,45 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 from soakcal.core.errors import BenchError, LinkError
 
-_OVERLOAD = 9e37
+OVERLOAD = 9e37
+"""Instruments send ±9.9E37, or a larger number, for a reading that they could not take."""
+_NUMBER = re.compile(r"\s*[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)\s*", re.I | re.A)
+
+
+def number_as_sent(name: str, text: str) -> float:
+    if not _NUMBER.fullmatch(text):
+        raise LinkError(f"{name} sent {text!r} where a number was due")
+    return float(text)
 
 
 def number(name: str, text: str) -> float:
     """A reading. The overload code becomes infinity."""
-    try:
-        value = float(text)
-    except ValueError:
-        raise LinkError(f"{name} sent {text!r} where a number was due") from None
-    return math.copysign(math.inf, value) if abs(value) >= _OVERLOAD else value
+    value = number_as_sent(name, text)
+    return math.copysign(math.inf, value) if abs(value) >= OVERLOAD else value
+
+
+def expect_model(name: str, identity: str, models: Sequence[str]) -> str:
+    """The identity must contain one of these texts."""
+    if not any(model in identity for model in models):
+        raise _wrong_instrument(name, identity, " or ".join(map(repr, models)))
+    return identity
 
 
 def expect_identity(name: str, identity: str, pattern: str) -> str:
     if not re.search(pattern, identity):
-        raise BenchError(
-            f"{name} is the wrong instrument: it says {identity!r}, but its profile expects "
-            f"{pattern!r}. Check its address and profile in the bench file."
-        )
+        raise _wrong_instrument(name, identity, repr(pattern))
     return identity
+
+
+def _wrong_instrument(name: str, identity: str, expected: str) -> BenchError:
+    return BenchError(
+        f"{name} is the wrong instrument: it says {identity!r}, but its profile expects "
+        f"{expected}. Check its address and profile in the bench file."
+    )
 
 
 def expect_set_point(name: str, sent: float, read_back: float, resolution: float) -> None:

@@ -1,16 +1,21 @@
 """Which channels to scan, and what their readings mean."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from soakcal.config import Campaign
-from soakcal.config.wiring import Input, Slot
-from soakcal.core.points import OK
-from soakcal.core.units import convert, kind_of
-from soakcal.drivers.roles import ChamberState, Channel, SourceState
+from soakcal.config.certificates import Certificate
+from soakcal.config.channels import wiring_of
+from soakcal.config.daqs import Channel
+from soakcal.drivers.air_average import AirAverage
+from soakcal.drivers.gauges import Gauge, Readings, Scaled, Thermometer
+from soakcal.drivers.responses import Responses
+from soakcal.drivers.roles import ChamberState, SourceState
 
-Readings = dict[tuple[str, int], float]
-_HEADROOM = 1.1
+__all__ = ["Readings", "Sample", "Signals"]
+
+_EXCITATION_BAND = 0.1
 
 
 @dataclass(frozen=True)
@@ -23,71 +28,87 @@ class Sample:
     probe_c: float
     """From the probe on a unit."""
     stimulus: float
-    """From the best reference on the bench."""
+    """From the reference transducer, or else from the source."""
     outputs: tuple[float, ...]
     status: tuple[str, ...]
     """Per unit: `ok`, or why its output is NaN."""
     chamber: ChamberState
     source: SourceState
     raw: Readings
+    excitation: float = math.nan
+    uncorrected: dict[str, float] = field(default_factory=dict)
+    """`air_c`, `probe_c` and `stimulus` before their certificates' corrections."""
 
 
 class Signals:
     def __init__(self, campaign: Campaign) -> None:
-        self._campaign = campaign
-        self._bench = campaign.bench
-        self._slots = self._bench.slots[: len(campaign.units.serials)]
-        self._kind = kind_of(campaign.output_unit)
+        bench, measure, unit = campaign.bench, campaign.measure, campaign.output_unit
+        self.wiring = wiring_of(campaign)
+        self.air = AirAverage(measure.air_average)
+        """Of the uncorrected readings."""
+        self.responses = Responses(campaign)
+        self._excitation = bench.excitation
+        valid = (measure.valid[0].to(unit), measure.valid[1].to(unit)) if measure.valid else None
+        self.gauges = [
+            Gauge(
+                self.wiring[index], unit, campaign.output_range, valid, slot.bridge or bench.bridge
+            )
+            for index, slot in enumerate(bench.slots[: len(campaign.units.serials)])
+        ]
+        self.references: dict[str, Scaled | Thermometer] = {}
+        for role, probe in (("unit_probe", bench.probes.unit), ("air_probe", bench.probes.air)):
+            if probe and probe.range and probe.output:
+                self.references[role] = Scaled(self.wiring[role], probe.range, probe.output, "degC")
+            elif probe:
+                self.references[role] = Thermometer(self.wiring[role], probe)
+        if reference := bench.reference:
+            self.references["reference"] = Scaled(
+                self.wiring["reference"], reference.range, reference.output, campaign.stimulus_unit
+            )
+
+        def corrector(name: str, unit: str) -> Callable[[float], float]:
+            return bench.certificates.get(name, Certificate()).corrector(unit)
+
+        self.correct_air = corrector("air_probe" if bench.probes.air else "chamber", "degC")
+        self._correct_probe = corrector("unit_probe", "degC")
+        self._correct_stimulus = corrector(
+            "reference" if bench.reference else "source", campaign.stimulus_unit
+        )
 
     def channels(self, daq: str) -> list[Channel]:
-        bench = self._bench
-        wired: list[tuple[Input, Channel]] = [(s, self._slot_channel(s)) for s in self._slots]
-        for probe in (bench.probes.unit, bench.probes.air):
-            if probe:
-                wired.append((probe, Channel(probe.channel, "rtd")))
-        if supply := bench.excitation:
-            wired.append((supply, Channel(supply.channel, "volts", _HEADROOM * supply.nominal)))
-        return [channel for each, channel in wired if bench.terminal(each)[0] == daq]
+        return [wired.channel for wired in self.wiring.values() if wired.daq == daq]
 
     def sample(
         self, time_s: float, raw: Readings, chamber: ChamberState, source: SourceState
     ) -> Sample:
-        probes = self._bench.probes
-        outputs = tuple(self._output(slot, raw) for slot in self._slots)
+        excitation = self._supply(raw)
+        outputs, status = zip(*[gauge.read(raw, excitation) for gauge in self.gauges], strict=True)
+        read = {role: each.read(raw, excitation)[0] for role, each in self.references.items()}
+        air_c = _finite(read.get("air_probe", chamber.air_c))
+        probe_c = read.get("unit_probe", math.nan)
+        stimulus = _finite(read.get("reference", source.value))
+        self.air.add(time_s, air_c)
         return Sample(
             time_s,
-            air_c=self._reading(probes.air, raw) if probes.air else chamber.air_c,
-            probe_c=self._reading(probes.unit, raw),
-            stimulus=source.value,
+            air_c=self.correct_air(air_c),
+            probe_c=self._correct_probe(probe_c),
+            stimulus=self._correct_stimulus(stimulus),
             outputs=outputs,
-            status=tuple("overload" if math.isnan(output) else OK for output in outputs),
+            status=status,
             chamber=chamber,
             source=source,
             raw=raw,
+            excitation=excitation,
+            uncorrected={"air_c": air_c, "probe_c": probe_c, "stimulus": stimulus},
         )
 
-    def _slot_channel(self, slot: Slot) -> Channel:
-        full_scale = _HEADROOM * max(map(abs, self._campaign.output_range))
-        unit = self._campaign.output_unit
-        if self._kind == "current":
-            amps = convert(full_scale, unit, "A")
-            if slot.resistor is None:
-                return Channel(slot.channel, "amps", amps)
-            return Channel(slot.channel, "volts", amps * slot.resistor)
-        if self._kind == "bridge output" and self._bench.excitation:
-            ratio = convert(full_scale, unit, "V/V")
-            return Channel(slot.channel, "volts", ratio * self._bench.excitation.nominal)
-        return Channel(slot.channel, "volts", convert(full_scale, unit, "V"))
+    def _supply(self, raw: Readings) -> float:
+        supply, wired = self._excitation, self.wiring.get("excitation")
+        if supply is None or wired is None:
+            return supply.nominal if supply else math.nan
+        volts = raw[wired.daq, wired.channel.number] * supply.divider
+        return volts if abs(volts / supply.nominal - 1) <= _EXCITATION_BAND else math.nan
 
-    def _output(self, slot: Slot, raw: Readings) -> float:
-        reading, unit = self._reading(slot, raw), self._campaign.output_unit
-        if self._kind == "current":
-            return convert(reading / (slot.resistor or 1.0), "A", unit)
-        if self._kind == "bridge output":
-            excitation = self._reading(self._bench.excitation, raw)
-            return convert(reading / (excitation or math.nan), "V/V", unit)
-        return convert(reading, "V", unit)
 
-    def _reading(self, wired: Input | None, raw: Readings) -> float:
-        reading = raw[self._bench.terminal(wired)] if wired else math.nan
-        return reading if math.isfinite(reading) else math.nan
+def _finite(value: float) -> float:
+    return value if math.isfinite(value) else math.nan

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from soakcal.simulator.device import LineDevice
 
 Handler = Callable[[list[str]], str | None]
 _ARGUMENT = re.compile(r"""(?:\([^)]*\)|"[^"]*"|'[^']*'|[^,])+""")
+_COMMAND = re.compile(r"""(?:"[^"]*"|'[^']*'|[^;])+""")
+_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 
 class ScpiError(Exception):
@@ -26,15 +28,11 @@ class ScpiDevice(LineDevice):
         self._found: dict[str, str] = {}
 
     def answer(self, line: str) -> str | None:
-        replies, branch = [], ""
-        for command in filter(None, map(str.strip, line.split(";"))):
-            header, _, arguments = command.partition(" ")
-            if not header.startswith("*"):
-                header = header if header.startswith(":") else f"{branch}:{header}"
-                branch = header.rpartition(":")[0]
+        replies = []
+        for header, arguments in _parse(line):
             try:
                 spelling = self._find(header)
-                reply = self._commands[spelling]([a.strip() for a in _ARGUMENT.findall(arguments)])
+                reply = self._commands[spelling](list(arguments))
             except ScpiError as error:
                 self.queue(error.code, error.text)
                 break
@@ -64,6 +62,24 @@ class ScpiDevice(LineDevice):
         return self._found[header]
 
 
+@lru_cache(maxsize=256)
+def _parse(line: str) -> list[tuple[str, list[str]]]:
+    """Each command's full header and arguments. One without a colon stays in its branch."""
+    commands, branch = [], ""
+    for command in filter(None, map(str.strip, _COMMAND.findall(line))):
+        header, *rest = command.split(maxsplit=1)
+        if not header.startswith("*"):
+            header = header if header.startswith(":") else f"{branch}:{header}"
+            branch = header.rpartition(":")[0]
+        commands.append((header, [each.strip() for each in _ARGUMENT.findall("".join(rest))]))
+    return commands
+
+
+def spelled(spelling: str, text: str) -> bool:
+    """Whether the text is the short or the long form of a word such as `VOLTage[:DC]`."""
+    return bool(_pattern(spelling).fullmatch(f":{text}"))
+
+
 @cache
 def _pattern(spelling: str) -> re.Pattern[str]:
     if spelling.startswith("*"):
@@ -77,10 +93,9 @@ def _pattern(spelling: str) -> re.Pattern[str]:
 
 
 def to_number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise ScpiError(-104, "Data type error") from None
+    if not _NUMBER.fullmatch(text):
+        raise ScpiError(-104, "Data type error")
+    return float(text)
 
 
 def to_switch(text: str) -> bool:

@@ -1,14 +1,28 @@
-"""ADAM analog input modules, in their ASCII protocol."""
+"""ADAM analog input modules, in their ASCII protocol.
 
+$AA0 and $AA1 would recalibrate a module, and are never sent. $AA6 and $AA7 mean different things
+on different models, so nothing is sent before the module has given its name.
+"""
+
+import math
+import re
 from collections.abc import Sequence
 
-from soakcal.config.daqs import AdamProfile
+from soakcal.config.daqs import AdamProfile, Channel
+from soakcal.core.clock import Clock
 from soakcal.core.errors import BenchError, LinkError
+from soakcal.core.units import convert
 from soakcal.drivers.links import TextLink
-from soakcal.drivers.replies import expect_identity, number
-from soakcal.drivers.roles import Channel
+from soakcal.drivers.replies import expect_identity
 
-_FIELD = 7
+_FIELD = re.compile(r"[-+](?=[\d.]{6})\d+\.\d+", re.ASCII)
+_FIELD_WIDTH = 7
+_DATA_FORMAT_BITS = 0b11
+_DEAF_S = 7.0
+
+
+def checksum(text: str) -> str:
+    return f"{sum(text.encode('latin-1')) % 256:02X}"
 
 
 class Adam:
@@ -18,41 +32,108 @@ class Adam:
         profile: AdamProfile,
         link: TextLink,
         channels: Sequence[Channel],
+        clock: Clock,
         device_id: int,
+        use_checksum: bool,
     ) -> None:
         self._name = name
         self._profile = profile
         self._link = link
-        self._channels = channels
+        self._clock = clock
         self._address = f"{device_id:02X}"
-        self._volts_per_count: dict[int, float] = {}
+        self._use_checksum = use_checksum
+        self._excitation = max(channel.excitation for channel in channels)
+        self._fresh_s = -math.inf
+        shared = max(channel.full_scale for channel in channels)
+        self._codes: dict[int, str] = {}
+        for channel in channels:
+            needed = channel.full_scale if profile.range_per_channel else shared
+            top = profile.range_for(channel.function, needed)
+            self._codes[channel.number] = profile.codes_for(channel.function)[top]
 
     def connect(self) -> str:
+        profile = self._profile
         self._link.open()
-        model = expect_identity(self._name, self._ask("M"), self._profile.identity)
-        ranges = self._profile.volt_ranges
-        for channel in self._channels:
-            code = min(
-                (c for c in ranges if ranges[c] >= channel.full_scale), key=ranges.__getitem__
-            )
-            self._ask(f"7C{channel.number}R{code}")
-            self._volts_per_count[channel.number] = 1.0 if ranges[code] >= 1 else 1e-3
-        return f"ADAM-{model}"
+        try:
+            model = self._ask("M")
+        except LinkError as error:
+            raise LinkError(
+                f"{error}. A module is silent unless `device_id`, the baud rate and `checksum` "
+                "all match its own"
+            ) from error
+        expect_identity(self._name, model, f"^{re.escape(profile.identity)}$")
+        self._configure()
+        if profile.channels > 1:
+            self._set("5FF", "6", "FF")
+        if profile.range_per_channel:
+            for channel, code in self._codes.items():
+                self._set(f"7C{channel}R{code}", f"8C{channel}", f"C{channel}R{code}")
+        if profile.supplies_excitation and self._excitation:
+            volts = f"{self._excitation:+07.3f}"
+            self._set(f"7{volts}", "6", volts)
+        self._fresh_s = self._clock.now() + profile.refresh
+        return f"ADAM-{model}, firmware {self._ask('F')}"
 
     def close(self) -> None:
         self._link.close()
 
     def scan(self) -> dict[int, float]:
-        reply = self._link.query(f"#{self._address}")
-        if len(reply) != 1 + 8 * _FIELD or reply[0] != ">":
-            raise LinkError(f"{self._name} sent {reply!r} where eight readings were due")
+        # Asked sooner, the module repeats its last conversion, which would hide the scatter.
+        if (early_s := self._fresh_s - self._clock.now()) > 0:
+            self._clock.sleep(early_s)
+        self._fresh_s = self._clock.now() + self._profile.refresh
+        reply = self._exchange(f"#{self._address}")
+        fields = [reply[at : at + _FIELD_WIDTH] for at in range(1, len(reply), _FIELD_WIDTH)]
+        whole = len(fields) == self._profile.channels and all(map(_FIELD.fullmatch, fields))
+        if not (whole and reply.startswith(">")):
+            raise LinkError(f"{self._name} sent {reply!r} where its readings were due")
         return {
-            channel: scale * number(self._name, reply[1 + channel * _FIELD :][:_FIELD])
-            for channel, scale in self._volts_per_count.items()
+            channel: self._reading(float(fields[channel]), code)
+            for channel, code in self._codes.items()
         }
 
-    def _ask(self, command: str) -> str:
-        reply = self._link.query(f"${self._address}{command}")
+    def _reading(self, shown: float, code: str) -> float:
+        top = self._profile.range_codes[code]
+        # Past its range a module sends a wrong number, and no flag.
+        if abs(shown) > top.value:
+            return math.copysign(math.inf, shown)
+        return convert(shown, top.unit, "A" if top.unit.endswith("A") else "V")
+
+    def _configure(self) -> None:
+        """Engineering units, and the range where the module has only one."""
+        present = self._ask("2")
+        if not re.fullmatch(r"[0-9A-F]{6}", present):
+            raise LinkError(f"{self._name} sent {present!r} where its configuration was due")
+        code = present[:2] if self._profile.range_per_channel else next(iter(self._codes.values()))
+        # The baud rate and the checksum bit must be sent back as they are.
+        wanted = f"{code}{present[2:4]}{int(present[4:], 16) & ~_DATA_FORMAT_BITS:02X}"
+        if wanted != present:
+            self._ask(self._address + wanted, lead="%")
+            self._clock.sleep(_DEAF_S)
+            self._confirm("2", wanted)
+
+    def _set(self, command: str, query: str, expected: str) -> None:
+        if self._ask(query) != expected:
+            self._ask(command)
+            self._confirm(query, expected)
+
+    def _confirm(self, query: str, expected: str) -> None:
+        if (found := self._ask(query)) != expected:
+            raise BenchError(f"{self._name} was set to {expected}, but reads back {found}")
+
+    def _ask(self, command: str, lead: str = "$") -> str:
+        message = f"{lead}{self._address}{command}"
+        reply = self._exchange(message)
+        if reply == f"?{self._address}":
+            raise BenchError(f"{self._name} refused {message}")
         if not reply.startswith(f"!{self._address}"):
-            raise BenchError(f"{self._name} refused ${self._address}{command}: {reply}")
+            raise LinkError(f"{self._name} sent {reply!r} in answer to {message}")
         return reply[3:]
+
+    def _exchange(self, message: str) -> str:
+        if not self._use_checksum:
+            return self._link.query(message)
+        reply = self._link.query(message + checksum(message))
+        if reply[-2:] != checksum(reply[:-2]):
+            raise LinkError(f"{self._name} sent {reply!r}, whose checksum is wrong")
+        return reply[:-2]

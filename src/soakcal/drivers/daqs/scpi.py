@@ -1,49 +1,85 @@
-"""A SCPI scanner whose commands all come from its profile."""
+"""A SCPI scanner or multimeter whose commands all come from its profile."""
 
+import re
 from collections.abc import Sequence
 
-from soakcal.config.daqs import ScpiDaqProfile
+from soakcal.config.daqs import Channel, ScpiDaqProfile, Step
+from soakcal.core.clock import Clock
 from soakcal.core.errors import BenchError, LinkError
 from soakcal.drivers.links import TextLink
-from soakcal.drivers.replies import expect_identity, number
-from soakcal.drivers.roles import Channel
+from soakcal.drivers.replies import expect_model, number_as_sent
+
+_ERROR = re.compile(r"([-+]?\d+), ?\S.*")
+_SCIENTIFIC = re.compile(r"\s*[-+]?(?:\d\.\d+E[-+]\d\d+|9\.9+1?E37)\s*", re.I | re.A)
+_REMOTE_PAUSE_S = 0.5
+"""A 34401A loses what it is sent while it changes to remote."""
 
 
 class ScpiDaq:
     def __init__(
-        self, name: str, profile: ScpiDaqProfile, link: TextLink, channels: Sequence[Channel]
+        self,
+        name: str,
+        profile: ScpiDaqProfile,
+        link: TextLink,
+        channels: Sequence[Channel],
+        clock: Clock,
+        rs232: bool,
     ) -> None:
         self._name = name
         self._profile = profile
         self._link = link
-        self._channels = sorted(channels, key=lambda channel: channel.number)
+        self._channels = channels
+        self._clock = clock
+        self._rs232 = rs232
+        self._numbers = [channel.number for channel in channels]
+        self._scan = profile.fill(profile.scan, channels[0], channels)
 
     def connect(self) -> str:
         profile = self._profile
         self._link.open()
-        identity = expect_identity(self._name, self._link.query("*IDN?"), profile.identity)
-        self._send(profile.reset)
-        for channel in self._channels:
-            ranges = profile.ranges.get(channel.function, ())
-            fitting = min((each for each in ranges if each >= channel.full_scale), default=0)
-            self._send(profile.configure[channel.function], channel=channel.number, range=fitting)
-        self._send(profile.prepare_scan, channels=",".join(str(c.number) for c in self._channels))
+        if profile.remote and self._rs232:
+            self._link.write(profile.remote)
+            self._clock.sleep(_REMOTE_PAUSE_S)
+        identity = expect_model(self._name, self._link.query("*IDN?"), profile.identity)
+        # An earlier program's errors outlive *RST, and would be blamed on the first command.
+        self._link.write("*CLS")
+        for command, step in profile.set_up(self._channels):
+            self._perform(command, step)
         return identity
 
     def close(self) -> None:
         self._link.close()
 
     def scan(self) -> dict[int, float]:
-        fields = [number(self._name, f) for f in self._link.query(self._profile.scan).split(",")]
-        numbers = [channel.number for channel in self._channels]
-        if fields[1::2] != numbers:
-            raise LinkError(f"{self._name} answered for other channels than were scanned")
-        return dict(zip(numbers, fields[::2], strict=False))
+        name, layout = self._name, self._profile.reply_fields
+        reply = self._link.query(self._scan)
+        fields = reply.split(",")
+        if len(fields) != len(layout) * len(self._numbers):
+            raise LinkError(f"{name} sent {reply[:80]!r} for {len(self._numbers)} channels")
+        if "channel" in layout:
+            named = fields[layout.index("channel") :: len(layout)]
+            if [number_as_sent(name, field) for field in named] != self._numbers:
+                raise LinkError(f"{name} answered for other channels than were scanned")
+        values = fields[layout.index("value") :: len(layout)]
+        if self._profile.scientific and not all(map(_SCIENTIFIC.fullmatch, values)):
+            raise LinkError(f"{name} sent {reply[:80]!r}, in which a reading is not whole")
+        readings = [number_as_sent(name, value) for value in values]
+        return dict(zip(self._numbers, readings, strict=True))
 
-    def _send(self, commands: Sequence[str], **slots: object) -> None:
-        for template in commands:
-            command = template.format(**slots)
+    def _perform(self, command: str, step: Step) -> None:
+        if step.expect is None:
             self._link.write(command)
-            error = self._link.query("SYST:ERR?")
-            if number(self._name, error.partition(",")[0]):
-                raise BenchError(f"{self._name} refused {command}: {error}")
+            self._expect_no_error(command)
+        elif not (reply := self._link.query(command)).strip('" ').startswith(step.expect):
+            advice = f". {step.otherwise}" if step.otherwise else ""
+            raise BenchError(
+                f"{self._name} answers {command} with {reply!r}, not {step.expect!r}{advice}"
+            )
+
+    def _expect_no_error(self, command: str) -> None:
+        reply = self._link.query("SYST:ERR?")
+        error = _ERROR.fullmatch(reply)
+        if not error:
+            raise LinkError(f"{self._name} sent {reply!r} where its error queue was due")
+        if int(error[1]):
+            raise BenchError(f"{self._name} refused {command}: {reply}")

@@ -1,120 +1,203 @@
-"""Keysight 34970A with 34901A cards."""
+"""Keysight 34970A and DAQ970A, with a 20-channel multiplexer card in each of three slots."""
 
-import math
-import re
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from functools import partial
 
-from soakcal.simulator.scpi import ScpiDevice, ScpiError, to_number, to_switch
-from soakcal.simulator.terminals import Terminals
+from soakcal.simulator.daqs.meter import (
+    FUNCTIONS,
+    Meter,
+    Setting,
+    accepting,
+    between,
+    channel_spans,
+    one_of,
+    unquoted,
+)
+from soakcal.simulator.daqs.rs232 import RemoteLock
+from soakcal.simulator.scpi import Handler, ScpiError, to_switch
 from soakcal.simulator.world import World
 
-_RANGES = {"volts": (0.1, 1, 10, 100, 300), "amps": (0.01, 0.1, 1)}
 _NPLC = (0.02, 0.2, 1, 2, 10, 20, 100, 200)
+_UNITS = {"VOLT": "VDC", "CURR": "ADC", "FRES": "OHM"}
+_COUPLES = one_of(*"BEJKNRST")
+_PROBE = "[SENSe]:TEMPerature:TRANsducer"
 
 
-@dataclass
-class _Setting:
-    function: str
-    range: float = 0.0
-    nplc: float = 1.0
+class Keysight34970A(Meter):
+    identity = "HEWLETT-PACKARD,34970A,SIMULATED,13-2-2"
+    ranges = {  # noqa: RUF012
+        "VOLT": (0.1, 1, 10, 100, 300),
+        "CURR": (0.01, 0.1, 1),
+        "FRES": (1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8),
+    }
 
-
-class Keysight34970A(ScpiDevice):
     def __init__(self, world: World, name: str) -> None:
-        super().__init__(
-            {
-                "*IDN?": lambda _: "HEWLETT-PACKARD,34970A,SIMULATED,13-2-2",
-                "*RST": self._reset,
-                "SYSTem:ERRor?": self._next_error,
-                "CONFigure:VOLTage[:DC]": partial(self._configure, "volts"),
-                "CONFigure:CURRent[:DC]": partial(self._configure, "amps"),
-                "CONFigure:TEMPerature": partial(self._configure, "temperature"),
-                "[SENSe]:VOLTage[:DC]:NPLC": self._set_nplc,
-                "[SENSe]:CURRent[:DC]:NPLC": self._set_nplc,
-                "[SENSe]:TEMPerature:TRANsducer:FRTD:RESistance": self._check_channels,
-                "INPut:IMPedance:AUTO": self._check_channels,
-                "ROUTe:SCAN": self._set_scan,
-                "FORMat:READing:CHANnel": self._set_format,
-                "READ?": self._read,
-            }
-        )
-        self._world = world
-        self._terminals = Terminals(world, name)
-        self._noise = world.random(name)
-        self._gain = 1 + self._noise.uniform(-2e-5, 2e-5)
-        self._reset([])
+        self._lock = RemoteLock(self, world.campaign.bench.daqs[name])
+        commands: dict[str, Handler] = {
+            "CONFigure:TEMPerature": partial(self._configure, "TEMP"),
+            "MEASure:TEMPerature?": partial(self._measure_once, "TEMP"),
+            "ROUTe:SCAN": self._set_scan,
+            "ROUTe:SCAN?": lambda _: _block(f"(@{','.join(map(str, self.scan))})"),
+            "ROUTe:SCAN:SIZE?": lambda _: f"{len(self.scan):+d}",
+            "TRIGger:COUNt": self._set_sweeps,
+            "TRIGger:SOURce": accepting(one_of("IMMediate")),
+            "FORMat:READing:CHANnel": partial(self._set_field, "channel"),
+            "FORMat:READing:UNIT": partial(self._set_field, "unit"),
+            "READ?": self._read,
+            "INITiate": self._initiate,
+            "ABORt": lambda _: None,
+            "FETCh?": self._fetch,
+            "R?": self._remove,
+            "DATA:POINts?": lambda _: f"{len(self.memory):+d}",
+            **self._lock.commands,
+        }
+        for function, node in FUNCTIONS.items():
+            commands[f"CONFigure:{node}"] = partial(self._configure, function)
+            commands[f"MEASure:{node}?"] = partial(self._measure_once, function)
+        parameters: list[tuple[str, str, Callable[[str], object], str]] = [
+            ("[SENSe]:TEMPerature:NPLCycles", "nplc", self.to_nplc, "TEMP"),
+            (f"{_PROBE}:FRTD:RESistance[:REFerence]", "r0", between(49, 2100), "TEMP"),
+            (f"{_PROBE}:FRTD:OCOMpensated", "compensated", to_switch, "TEMP"),
+            (f"{_PROBE}:TCouple:TYPE", "couple", _COUPLES, "TEMP"),
+            (f"{_PROBE}:TCouple:RJUNction:TYPE", "junction", one_of("INTernal", "FIXed"), "TEMP"),
+            (f"{_PROBE}:TCouple:CHECk", "detect_open", to_switch, "TEMP"),
+            ("UNIT:TEMPerature", "degrees", one_of(*"CFK"), "TEMP"),
+            ("[SENSe]:FRESistance:OCOMpensated", "compensated", to_switch, "FRES"),
+            ("[SENSe]:ZERO:AUTO", "autozero", to_switch, ""),
+            ("INPut:IMPedance:AUTO", "high_impedance", to_switch, "VOLT"),
+            ("CALCulate:SCALe:GAIN", "gain", between(-1e15, 1e15), ""),
+            ("CALCulate:SCALe:OFFSet", "offset", between(-1e15, 1e15), ""),
+            ("CALCulate:SCALe:STATe", "scaled", to_switch, ""),
+            ("CALCulate:SCALe:UNIT", "label", _label, ""),
+        ]
+        for parameter in parameters:
+            commands |= self.parameter(*parameter)
+        super().__init__(world, name, commands)
 
-    def _reset(self, _: list[str]) -> None:
-        self._settings: dict[int, _Setting] = {}
-        self._scan: list[int] = []
-        self._with_channel = False
+    def reset(self) -> None:
+        super().reset()
+        self._fields: set[str] = set()
+        self._sweeps = 1
 
-    def _next_error(self, _: list[str]) -> str:
-        return '{:+d},"{}"'.format(*(self.errors.pop(0) if self.errors else (0, "No error")))
+    def addressed(self, arguments: list[str]) -> list[int]:
+        listed = bool(arguments) and arguments[-1].startswith("(")
+        if not (channels := _channels(arguments.pop()) if listed else self.scan):
+            raise ScpiError(113, "Channel list: empty scan list")
+        return channels
+
+    def to_nplc(self, text: str) -> float:
+        wanted = between(_NPLC[0], _NPLC[-1])(text)
+        return float(next(each for each in _NPLC if each >= wanted))
+
+    def changed(self, setting: Setting, name: str) -> None:
+        self.memory = []
+        if name == "nplc":
+            setting.autozero = setting.nplc >= 1
 
     def _configure(self, function: str, arguments: list[str]) -> None:
-        self._scan, self._with_channel = _channels(arguments[-1]), False
-        wanted = to_number(arguments[0]) if function in _RANGES else 0.0
-        fitting = [each for each in _RANGES.get(function, (0,)) if each >= wanted]
-        if not fitting:
-            raise ScpiError(-222, "Data out of range")
-        for channel in self._scan:
-            if (function == "amps") != (channel % 100 > 20):
+        channels = _channels(arguments.pop())
+        wanted = Setting(function)
+        if function == "TEMP":
+            wanted.transducer = one_of("TCouple", "FRTD")(arguments[0])
+            if wanted.four_wire:
+                wanted.curve = one_of("85", "91")(arguments[1])
+            else:
+                wanted.couple = _COUPLES(arguments[1])
+        elif arguments:
+            wanted.range = self.fitting_range(function, arguments[0])
+            if not wanted.range and arguments[1:] and not arguments[1][0].isalpha():
+                raise ScpiError(-221, "Settings conflict")
+        for channel in channels:
+            if (function == "CURR") != (channel % 100 > 20):
                 raise ScpiError(308, "Channel not able to perform requested operation")
-            self._settings[channel] = _Setting(function, fitting[0])
+            if wanted.four_wire and channel % 100 > 10:
+                raise ScpiError(306, "Part of a 4-wire pair")
+        self._refuse_sense_channels(channels)
+        # This also wipes the channels' Mx+B, the scan list and the reply format.
+        self.settings |= {channel: Setting(**vars(wanted)) for channel in channels}
+        self.scan, self.memory, self._fields, self._sweeps = channels, [], set(), 1
 
-    def _check_channels(self, arguments: list[str]) -> None:
-        if not self._settings.keys() >= set(_channels(arguments[1])):
-            raise ScpiError(-221, "Settings conflict")
+    def _refuse_sense_channels(self, channels: Iterable[int]) -> None:
+        if any(10 < each % 100 <= 20 and self.setting(each - 10).four_wire for each in channels):
+            raise ScpiError(306, "Part of a 4-wire pair")
 
-    def _set_nplc(self, arguments: list[str]) -> None:
-        self._check_channels(arguments)
-        if to_number(arguments[0]) not in _NPLC:
-            raise ScpiError(-222, "Data out of range")
-        for channel in _channels(arguments[1]):
-            self._settings[channel].nplc = to_number(arguments[0])
+    def _measure_once(self, function: str, arguments: list[str]) -> str:
+        self._configure(function, arguments)
+        return self._read([])
 
     def _set_scan(self, arguments: list[str]) -> None:
-        self._scan = _channels(arguments[0])
+        channels = _channels(arguments[0])
+        self._refuse_sense_channels(channels)
+        self.scan = channels
 
-    def _set_format(self, arguments: list[str]) -> None:
-        self._with_channel = to_switch(arguments[0])
+    def _set_sweeps(self, arguments: list[str]) -> None:
+        self._sweeps, self.memory = int(between(1, 50_000)(arguments[0])), []
 
-    def _read(self, _: list[str]) -> str:
-        if not self._scan:
-            raise ScpiError(113, "Channel list: empty scan list")
-        signals = self._terminals.read()
-        fields, seconds = [], 0.0
-        for channel in self._scan:
-            setting = self._settings.get(channel, _Setting("volts", 10))
-            fields.append(f"{self._measure(signals.get(channel, 0.0), setting):+.8E}")
-            fields += [str(channel)] * self._with_channel
-            seconds += 0.015 + 2 * setting.nplc / 50
-        self._world.clock.sleep(seconds)
+    def _set_field(self, field: str, arguments: list[str]) -> None:
+        self._fields = self._fields | {field} if to_switch(arguments[0]) else self._fields - {field}
+
+    def _sweep(self) -> list[tuple[float, int]]:
+        self._lock.require_remote()
+        channels = self.addressed([])
+        return [reading for _ in range(self._sweeps) for reading in self.measure(channels)]
+
+    def _read(self, arguments: list[str]) -> str:
+        if arguments:
+            raise ScpiError(-108, "Parameter not allowed")
+        return self._formatted(self._sweep())
+
+    def _initiate(self, _: list[str]) -> None:
+        self.memory = self._sweep()
+
+    def _fetch(self, _: list[str]) -> str:
+        if not self.memory:
+            raise ScpiError(-230, "Data stale")
+        return self._formatted(self.memory)
+
+    def _remove(self, arguments: list[str]) -> str:
+        count = int(between(1, 50_000)(arguments[0])) if arguments else len(self.memory)
+        taken, self.memory = self.memory[:count], self.memory[count:]
+        return _block(self._formatted(taken))
+
+    def _formatted(self, readings: list[tuple[float, int]]) -> str:
+        fields = []
+        for value, channel in readings:
+            unit = f" {self._unit(self.setting(channel))}" if "unit" in self._fields else ""
+            tag = f",{channel}" if "channel" in self._fields else ""
+            fields.append(f"{value:+.8E}{unit}{tag}")
         return ",".join(fields)
 
-    def _measure(self, signal: float, setting: _Setting) -> float:
-        if setting.function == "temperature":
-            limit, noise, resolution = 850.0, 0.003, 0.001
-        else:
-            limit, resolution = 1.2 * setting.range, 3e-7 * setting.range
-            noise = 1.5e-6 * setting.range + (4e-7 if setting.function == "volts" else 1e-8)
-        if abs(signal) > limit:
-            return math.copysign(9.9e37, signal)
-        reading = signal * self._gain + self._noise.normal(0, noise / math.sqrt(setting.nplc))
-        return round(reading / resolution) * resolution
+    def _unit(self, setting: Setting) -> str:
+        if setting.scaled and setting.label:
+            return unquoted(setting.label)
+        return _UNITS.get(setting.function, setting.degrees)
+
+
+class KeysightDaq970A(Keysight34970A):
+    identity = "Keysight Technologies,DAQ970A,SIMULATED,A.02.02-01.00-02.01-00.02-02.00-03-03"
+    ranges = Keysight34970A.ranges | {"CURR": (1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1)}
+    queue_depth = 20
+    switching_s = 0.012
 
 
 def _channels(text: str) -> list[int]:
-    """Always ascending, whatever order was sent."""
-    if not re.fullmatch(r"\(@(\d+(:\d+)?(,\d+(:\d+)?)*)?\)", text.replace(" ", "")):
-        raise ScpiError(-102, "Syntax error")
+    """Always ascending, whatever order was sent. Channels missing within a span are skipped."""
     channels: set[int] = set()
-    for first, last in re.findall(r"(\d+)(?::(\d+))?", text):
-        if not all(1 <= int(end) // 100 <= 3 for end in (first, last or first)):
-            raise ScpiError(111, "Channel list: slot number out of range")
-        channels.update(range(int(first), int(last or first) + 1))
-    if not all(1 <= channel % 100 <= 22 for channel in channels):
-        raise ScpiError(112, "Channel list: channel number out of range")
+    for span in channel_spans(text):
+        for end in (span.start, span.stop - 1):
+            if not 1 <= end // 100 <= 3:
+                raise ScpiError(111, "Channel list: slot number out of range")
+            if not 1 <= end % 100 <= 22:
+                raise ScpiError(112, "Channel list: channel number out of range")
+        channels.update(channel for channel in span if 1 <= channel % 100 <= 22)
     return sorted(channels)
+
+
+def _label(text: str) -> str:
+    if len(label := unquoted(text)) > 3:
+        raise ScpiError(-223, "Too much data")
+    return f'"{label}"'
+
+
+def _block(text: str) -> str:
+    return f"#{len(str(len(text)))}{len(text)}{text}"

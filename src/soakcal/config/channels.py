@@ -1,0 +1,99 @@
+"""What each wired channel has to measure for a campaign."""
+
+from dataclasses import dataclass
+
+from soakcal.config.bench import Bench
+from soakcal.config.bridges import Bridge
+from soakcal.config.campaign import Campaign
+from soakcal.config.daqs import Channel, Function
+from soakcal.config.document import Key
+from soakcal.config.fields import AmountRange
+from soakcal.config.wiring import Input, Probe
+from soakcal.core.units import Quantity
+
+RTD_OHMS = {"pt100": 100.0, "pt1000": 1000.0}
+_BRIDGE_HEADROOM = 1.25
+_RTD_HEADROOM = 2.2
+"""A platinum RTD at 300 °C."""
+
+
+@dataclass(frozen=True)
+class Wired:
+    key: Key
+    """Its place in the bench file."""
+    what: str
+    input: Input
+    daq: str
+    channel: Channel
+
+    def __str__(self) -> str:
+        return f"{self.what} on {self.daq} channel {self.channel.number}"
+
+
+def wiring_of(campaign: Campaign) -> dict[str | int, Wired]:
+    """Units by position, and `unit_probe`, `air_probe`, `reference` and `excitation` by name."""
+    bench = campaign.bench
+    wired: dict[str | int, Wired] = {}
+
+    def add(role: str | int, key: Key, what: str, place: Input, channel: Channel) -> None:
+        wired[role] = Wired(key, what, place, bench.terminal(place)[0], channel)
+
+    top = Quantity(max(map(abs, expected_outputs(campaign))), campaign.output_unit)
+    for index, (serial, slot) in enumerate(zip(campaign.units.serials, bench.slots, strict=False)):
+        channel = _analog(bench, slot, top, slot.bridge or bench.bridge)
+        add(index, ("slots", index), f"unit {serial}", slot, channel)
+    for name, probe in (("unit", bench.probes.unit), ("air", bench.probes.air)):
+        if probe:
+            add(f"{name}_probe", ("probes", name), f"{name} probe", probe, _probe(bench, probe))
+    if reference := bench.reference:
+        channel = _analog(bench, reference, _top(reference.output))
+        add("reference", ("reference",), "reference transducer", reference, channel)
+    if bench.excitation and (supply := bench.excitation.input):
+        channel = Channel(supply.channel, "volts", bench.excitation.nominal / supply.divider)
+        add("excitation", ("excitation",), "excitation", supply, channel)
+    return wired
+
+
+def expected_outputs(campaign: Campaign) -> list[float]:
+    """What a perfect unit gives at each of the campaign's stimuli."""
+    (low, high), (zero, full) = campaign.stimulus_range, campaign.output_range
+    return [zero + (full - zero) * (each - low) / (high - low) for each in campaign.stimulus_points]
+
+
+def _analog(bench: Bench, place: Input, top: Quantity, bridge: Bridge | None = None) -> Channel:
+    if top.kind == "voltage":
+        return Channel(place.channel, "volts", top.to("V") / place.divider)
+    if top.kind == "current" and place.resistor:
+        return Channel(place.channel, "volts", top.to("A") * place.resistor / place.divider)
+    if top.kind == "current":
+        return Channel(place.channel, "amps", top.to("A"))
+    if _can(bench, place, "ratio"):
+        return Channel(place.channel, "ratio")
+    bridge = bridge or Bridge()
+    ratio = top.value * bridge.output_per_microstrain if top.kind == "strain" else top.to("V/V")
+    ratio = max(ratio, bridge.shunt_output) + abs(bridge.unloaded)
+    supply = bench.excitation.nominal if bench.excitation else 0.0
+    return Channel(
+        place.channel, "volts", ratio * supply, _BRIDGE_HEADROOM, bridge=True, excitation=supply
+    )
+
+
+def _probe(bench: Bench, probe: Probe) -> Channel:
+    if probe.output:
+        return _analog(bench, probe, _top(probe.output))
+    if probe.sensor not in RTD_OHMS:
+        return Channel(probe.channel, "thermocouple", thermocouple=probe.sensor[-1].upper())
+    if probe.sensor == "pt100" and _can(bench, probe, "pt100"):
+        return Channel(probe.channel, "pt100")
+    return Channel(probe.channel, "ohms", RTD_OHMS[probe.sensor], _RTD_HEADROOM)
+
+
+def _top(output: AmountRange) -> Quantity:
+    unit = output[1].unit
+    return Quantity(max(abs(end.to(unit)) for end in output), unit)
+
+
+def _can(bench: Bench, place: Input, function: Function) -> bool:
+    daq, channel = bench.terminal(place)
+    inputs = bench.daqs[daq].profile.inputs_for(function)
+    return inputs is not None and inputs.has(channel)

@@ -1,0 +1,66 @@
+"""Anything that answers one command with one line of numbers, such as a microcontroller."""
+
+import math
+from collections.abc import Sequence
+
+from soakcal.config.daqs import Channel, LineProfile
+from soakcal.core.clock import Clock
+from soakcal.core.errors import LinkError
+from soakcal.core.units import convert
+from soakcal.drivers.links import TextLink
+from soakcal.drivers.replies import OVERLOAD, expect_model, number_as_sent
+
+_UNITS = {"volts": "V", "amps": "A", "ratio": "V/V", "ohms": "ohm"}
+
+
+class LineDaq:
+    def __init__(
+        self,
+        name: str,
+        profile: LineProfile,
+        link: TextLink,
+        channels: Sequence[Channel],
+        clock: Clock,
+    ) -> None:
+        self._name = name
+        self._profile = profile
+        self._link = link
+        self._channels = channels
+        self._clock = clock
+
+    def connect(self) -> str:
+        profile = self._profile
+        self._link.open()
+        self._clock.sleep(profile.startup)
+        identity = profile.description
+        if profile.identify:
+            reply = self._link.query(profile.identify)
+            identity = expect_model(self._name, reply, [profile.identity])
+        self.scan()
+        return identity
+
+    def close(self) -> None:
+        self._link.close()
+
+    def scan(self) -> dict[int, float]:
+        profile = self._profile
+        reply = self._link.query(profile.scan)
+        fields = reply.removeprefix(profile.prefix).split(profile.separator.strip() or None)
+        if not reply.startswith(profile.prefix) or len(fields) != len(profile.columns):
+            start = f" after {profile.prefix!r}" if profile.prefix else ""
+            raise LinkError(
+                f"{self._name} sent {reply[:80]!r}, but its profile expects "
+                f"{len(profile.columns)} numbers{start}, separated by {profile.separator!r}"
+            )
+        numbers = [number_as_sent(self._name, field) for field in fields]
+        return {
+            each.number: self._reading(each, numbers[each.number - 1]) for each in self._channels
+        }
+
+    def _reading(self, channel: Channel, number: float) -> float:
+        if number in self._profile.rails:
+            return math.copysign(math.inf, number)
+        if abs(number) >= OVERLOAD:
+            return number
+        step = self._profile.columns[channel.number - 1]
+        return convert(number * step.value, step.unit, _UNITS.get(channel.function, "degC"))

@@ -1,0 +1,108 @@
+"""Stand-ins for users' own profiles. They are built from the profile, so they cannot check it."""
+
+import math
+
+from soakcal.config.channels import wiring_of
+from soakcal.config.daqs import (
+    AdamProfile,
+    DaqProfile,
+    LabJackProfile,
+    LineProfile,
+    ScpiDaqProfile,
+)
+from soakcal.core.units import convert
+from soakcal.simulator.daqs.adam import Adam, Model
+from soakcal.simulator.daqs.labjack import LabJack
+from soakcal.simulator.daqs.meter import rtd_ohms
+from soakcal.simulator.device import Device, LineDevice
+from soakcal.simulator.terminals import Terminals
+from soakcal.simulator.world import World
+
+_LABEL = "SIMULATED stand-in, commands unchecked"
+_UNITS = {"voltage": "V", "current": "A", "bridge output": "V/V", "resistance": "ohm"}
+
+
+def stand_in(profile: DaqProfile, world: World, name: str) -> Device:
+    match profile:
+        case ScpiDaqProfile():
+            return _Scpi(profile, world, name)
+        case LineProfile():
+            return _Line(profile, world, name)
+        case LabJackProfile():
+            return LabJack(world, name, profile.identity, _LABEL)
+        case AdamProfile():
+            ranges = {
+                code: (top.value, 1 / convert(1.0, top.unit, _UNITS[top.kind]))
+                for code, top in profile.range_codes.items()
+            }
+            abilities = (profile.range_per_channel, profile.supplies_excitation)
+            model = Model(profile.identity, profile.channels, ranges, *abilities, _LABEL)
+            return Adam(model, world, name)
+
+
+class _StandIn(LineDevice):
+    def __init__(self, world: World, name: str) -> None:
+        settings = world.campaign.bench.daqs[name]
+        self.terminator = settings.profile.send_terminator.encode()
+        ending = settings.reply_terminator or settings.profile.reply_terminator
+        self.reply_terminator = ending.encode()
+        wiring = wiring_of(world.campaign).values()
+        self.channels = {each.channel.number: each.channel for each in wiring if each.daq == name}
+        self._world = world
+        self._terminals = Terminals(world, name)
+
+    def readings(self) -> dict[int, float]:
+        terminals = self._terminals
+        signals = terminals.read()
+        for number, channel in self.channels.items():
+            if channel.function == "ratio":
+                signals[number] /= terminals.excitation
+            elif channel.function == "ohms":
+                sensor = getattr(terminals.wired[number], "sensor", "")
+                signals[number] = rtd_ohms(signals[number], sensor)
+        self._world.clock.sleep(0.1)
+        return signals
+
+
+class _Line(_StandIn):
+    def __init__(self, profile: LineProfile, world: World, name: str) -> None:
+        super().__init__(world, name)
+        self._profile = profile
+
+    def answer(self, line: str) -> str | None:
+        profile = self._profile
+        if line == profile.identify:
+            return f"{profile.identity} ({_LABEL})"
+        if line != profile.scan:
+            return None
+        readings = self.readings()
+        numbers = [
+            convert(readings.get(channel, 0.0), _UNITS.get(step.kind, "degC"), step.unit)
+            / step.value
+            for channel, step in enumerate(profile.columns, 1)
+        ]
+        return profile.prefix + profile.separator.join(f"{number:.9g}" for number in numbers)
+
+
+class _Scpi(_StandIn):
+    def __init__(self, profile: ScpiDaqProfile, world: World, name: str) -> None:
+        super().__init__(world, name)
+        self._profile = profile
+        channels = [self.channels[number] for number in sorted(self.channels)]
+        self._scan = profile.fill(profile.scan, channels[0], channels) if channels else None
+        self._answers = {
+            "*IDN?": f"{profile.identity[0]} ({_LABEL})",
+            "SYST:ERR?": '+0,"No error"',
+            **{command: step.expect for command, step in profile.set_up(channels) if step.expect},
+        }
+
+    def answer(self, line: str) -> str | None:
+        if line != self._scan:
+            return self._answers.get(line)
+        readings = self.readings()
+        fields = []
+        for number in sorted(self.channels):
+            value = readings[number] if math.isfinite(readings[number]) else 9.9e37
+            texts = {"value": f"{value:+.8E}", "channel": str(number), "ignored": "0"}
+            fields += [texts[field] for field in self._profile.reply_fields]
+        return ",".join(fields)
