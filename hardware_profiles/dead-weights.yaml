@@ -1,3 +1,5 @@
 description: Dead weights, placed by hand
 driver: manual-source
-prompt: "Load {stimulus} in all, then press Enter"
+weights: yes
+prompt: "Load {value} in all. Press Enter, or type the total that is marked on the weights."
+release_prompt: "Take all the weights off, then press Enter."

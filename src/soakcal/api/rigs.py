@@ -11,6 +11,7 @@ from soakcal.core.operator import Operator
 from soakcal.drivers.links import Links
 from soakcal.drivers.links.recording import Recorder, Tapped, Tracer
 from soakcal.drivers.rig import Rig
+from soakcal.journal import FILE_NAME
 
 
 @contextmanager
@@ -31,14 +32,17 @@ def open_rig(
         operator: Operator = ConsoleOperator()
         if simulate:
             from soakcal.simulator import SimulatedBench
+            from soakcal.simulator.chambers import own_up
 
             bench = stack.enter_context(SimulatedBench(campaign, elapsed_s=elapsed_s))
-            campaign, clock, operator = bench.campaign, bench.clock, bench.operator
+            campaign, clock, operator = own_up(bench.campaign), bench.clock, bench.operator
         links = Links()
         if trace:
             links = Tapped(links, Tracer(campaign, trace))
         if record:
-            recorder = stack.enter_context(closing(Recorder(record, clock, operator)))
+            journal = record.with_name(FILE_NAME)
+            events = journal.read_bytes().count(b"\n") if journal.is_file() else 0
+            recorder = stack.enter_context(closing(Recorder(record, clock, operator, events)))
             rig = Rig(campaign, Tapped(links, recorder), recorder, recorder, recorder.heard)
         else:
             rig = Rig(campaign, links, clock, operator)

@@ -5,21 +5,119 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from soakcal.config.connection import Connection, Profile
-from soakcal.config.fields import RampRate, Temperature, TemperatureRange
+from soakcal.config.exchanges import Flag, Reading, Template
+from soakcal.config.fields import (
+    Duration,
+    RampRate,
+    Section,
+    Several,
+    Temperature,
+    TemperatureRange,
+)
+
+Word = Annotated[int, Field(ge=0, le=0xFFFF)]
 
 
-class WatlowF4Profile(Profile):
-    driver: Literal["watlow-f4"]
-    identity_register: int
-    identity: int
-    air_register: int
-    set_point_register: int
-    decimals_register: int
-    units_register: int
-    input_error_register: int
+class RegisterValue(Section):
+    at: Word
+    value: Word
 
 
-ChamberProfile = Annotated[WatlowF4Profile, Field(discriminator="driver")]
+class RegisterValues(Section):
+    at: Word
+    values: Several[Word] = Field(min_length=1)
+
+
+class UnitsRegister(Section):
+    at: Word
+    at_over_tcp: Word | None = None
+    """Where the Ethernet port has a unit of its own."""
+    celsius: Word
+    fahrenheit: Word
+
+
+class StoredProgram(Section):
+    running: RegisterValues
+    end: RegisterValue
+
+
+class Outputs(Section):
+    """Event outputs, numbered from 1."""
+
+    at: Several[Word]
+    on: Word
+
+
+class SoftKeys(Section):
+    """Keys, numbered from 1, of which one both starts and stops the chamber."""
+
+    at: Several[Word]
+    press: Word
+    running: RegisterValue
+
+
+class ModbusChamberProfile(Profile):
+    driver: Literal["modbus-chamber"]
+    numbers: Literal["integer", "float"]
+    identity: RegisterValue | None = None
+    """With floats this is 32 bits wide, and so shows the word order too."""
+    air: Word
+    set_point: Word
+    limits: tuple[Word, Word] | None = None
+    decimals: int = Field(default=1, ge=0, le=3)
+    decimals_at: Word | None = None
+    units: UnitsRegister | Literal["degC", "degF"]
+    program: StoredProgram | None = None
+    start: tuple[RegisterValue, ...] = ()
+    """What must hold for the chamber to control."""
+    outputs: Outputs | None = None
+    keys: SoftKeys | None = None
+    alarm_unless: dict[str, RegisterValues] = Field(default_factory=dict)
+    alarm_if: dict[str, RegisterValues] = Field(default_factory=dict)
+
+
+class EspecProfile(Profile):
+    driver: Literal["espec"]
+    identity: str = ""
+    """Text that the replies to ROM? and TYPE? must contain."""
+    pause_after_query: Duration
+    pause_after_setting: Duration
+
+
+class SimServProfile(Profile):
+    driver: Literal["simserv"]
+    identity: str = ""
+
+
+class TextChamberProfile(Profile):
+    driver: Literal["text-chamber"]
+    identity_query: str
+    identity: str
+    units: Literal["degC", "degF"]
+    setup: Several[str] = ()
+    set: Template
+    start: Several[str] = ()
+    """Sent with each new set point, so each must be safe to repeat."""
+    acknowledgement: str | None = None
+    """The reply to an accepted command, if commands are answered."""
+    set_point: Reading
+    air: Reading
+    no_alarm: Flag | None = None
+
+
+class ManualChamberProfile(Profile):
+    driver: Literal["manual-chamber"]
+    prompt: Template
+
+
+ChamberProfile = Annotated[
+    ModbusChamberProfile
+    | EspecProfile
+    | SimServProfile
+    | TextChamberProfile
+    | ManualChamberProfile,
+    Field(discriminator="driver"),
+]
 
 
 class ChamberSettings(Connection):
@@ -30,7 +128,11 @@ class ChamberSettings(Connection):
     heating_rate: RampRate = 3.0
     cooling_rate: RampRate = 2.0
     """Near room temperature. The two rates serve only to plan."""
+    switch_on: Several[Annotated[int, Field(ge=1)]] = ()
+    """The outputs that the chamber's builder wired to its power and its purge."""
+    start_key: int | None = Field(default=None, ge=1)
+    rs485: bool = False
 
     @property
     def by_hand(self) -> bool:
-        return False
+        return isinstance(self.profile, ManualChamberProfile)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-Topic = Literal["temperature", "stimulus", "nothing"]
+Topic = Literal["temperature", "stimulus", "shunt", "nothing"]
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class Request:
     text: str
     sets: Topic
     value: float = 0.0
-    """In °C, or in the campaign's stimulus unit."""
+    """In °C, in the campaign's stimulus unit, or the slot to shunt."""
 
 
 class RedoPoint(Exception):

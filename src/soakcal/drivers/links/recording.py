@@ -9,7 +9,7 @@ from typing import Any, Protocol, cast
 from soakcal.config import Campaign
 from soakcal.config.bench import InstrumentSettings
 from soakcal.core.clock import Clock
-from soakcal.core.errors import BenchError, LinkError
+from soakcal.core.errors import BenchError, InputError, LinkError
 from soakcal.core.operator import Operator, Request
 from soakcal.drivers.links import Links, RegisterLink, TextLink
 
@@ -87,17 +87,22 @@ class Recorder:
     only those lines, sees exactly the same times.
     """
 
-    def __init__(self, path: Path, clock: Clock, operator: Operator) -> None:
+    def __init__(self, path: Path, clock: Clock, operator: Operator, events: int) -> None:
+        """`events` is how many the journal holds already."""
         self._clock = clock
         self._operator = operator
         self._now = self._stamped_s = clock.now()
         self._stamp = clock.utc()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._file = path.open("ab", buffering=0)
+        self._listened = 0
         self._failed = False
-        # After a power cut the last line may be unfinished.
-        self._file.write(b"\n" * bool(self._file.tell()))
-        self._write("begin", format=RECORDING_FORMAT, utc=self._stamp.isoformat())
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = path.open("ab", buffering=0)
+            # After a power cut the last line may be unfinished.
+            self._file.write(b"\n" * bool(self._file.tell()))
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+        self._write("begin", format=RECORDING_FORMAT, events=events, utc=self._stamp.isoformat())
 
     def close(self) -> None:
         self._file.close()
@@ -123,8 +128,9 @@ class Recorder:
         return typed
 
     def heard(self, instruction: str | None) -> str | None:
+        self._listened += 1
         if instruction is not None:
-            self._write("heard", reply=instruction)
+            self._write("heard", listened=self._listened, reply=instruction)
         return instruction
 
     def _record(self, call: str, perform: Callable[[], Any], **fields: Any) -> Any:
@@ -138,6 +144,7 @@ class Recorder:
 
     def _write(self, call: str, **fields: Any) -> None:
         self._now, utc = self._clock.now(), self._clock.utc()
+        self._listened = 0
         if "utc" in fields or abs(utc - self.utc()) > _CALENDAR_JUMP:
             self._stamp, self._stamped_s = utc, self._now
             fields["utc"] = utc.isoformat()
@@ -146,7 +153,6 @@ class Recorder:
         line = json.dumps({"t": self._now, "call": call, **fields}, separators=(",", ":"))
         try:
             self._file.write(line.encode() + b"\n")
-        except OSError as error:
-            # Once only, so that the safe state can still reach the instruments.
+        except OSError:
+            # A full disk must not keep a command from the instruments. The journal reports it.
             self._failed = True
-            raise BenchError(f"{self._file.name}: cannot be written: {error.strerror}") from error

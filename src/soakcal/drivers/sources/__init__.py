@@ -1,19 +1,33 @@
 """Drivers for whatever applies the stimulus."""
 
 from soakcal.config import Campaign
-from soakcal.config.sources import ManualSourceProfile, PaceProfile
+from soakcal.config.sources import (
+    ManualSourceProfile,
+    MensorProfile,
+    PaceProfile,
+    TextControllerProfile,
+)
 from soakcal.core.clock import Clock
 from soakcal.core.operator import Prompts
 from soakcal.drivers.links import Links
 from soakcal.drivers.roles import Source
+from soakcal.drivers.sources.controlled import ControlledPressure, Controller
 from soakcal.drivers.sources.manual import ManualSource
+from soakcal.drivers.sources.mensor import Mensor
 from soakcal.drivers.sources.pace import Pace
+from soakcal.drivers.sources.text import TextController
 
 
-def make_source(campaign: Campaign, links: Links, clock: Clock, operator: Prompts) -> Source:
-    settings = campaign.bench.source
+def make_source(campaign: Campaign, links: Links, clock: Clock, prompts: Prompts) -> Source:
+    settings, unit = campaign.bench.source, campaign.stimulus_unit
+    controller: Controller
     match settings.profile:
-        case PaceProfile() as profile:
-            return Pace(profile, links.text("source", settings), campaign.stimulus_unit)
         case ManualSourceProfile() as profile:
-            return ManualSource(profile, operator, campaign.stimulus_unit)
+            return ManualSource(profile, campaign, prompts)
+        case PaceProfile() as profile:
+            controller = Pace(profile, settings, links.text("source", settings), unit)
+        case MensorProfile() as profile:
+            controller = Mensor(profile, settings, links.text("source", settings), unit)
+        case TextControllerProfile() as profile:
+            controller = TextController(profile, links.text("source", settings))
+    return ControlledPressure(controller, campaign, clock)

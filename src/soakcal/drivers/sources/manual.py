@@ -1,36 +1,84 @@
-"""A stimulus that the operator applies."""
+"""A stimulus that the operator applies: with a hand pump, or with dead weights."""
 
-from soakcal.config.sources import ManualSourceProfile
-from soakcal.core.operator import Prompts, Request
+from soakcal.config import Campaign
+from soakcal.config.exchanges import VALUE
+from soakcal.config.sources import ManualSourceProfile, SourceSettings
+from soakcal.core.operator import Prompts, RedoPoint, Request
+from soakcal.core.units import Quantity, convert, kind_of, symbol
+from soakcal.drivers.by_hand import HandStep
 from soakcal.drivers.roles import SourceState
+
+_LIKELY_SHARE_OF_SPAN = 0.02
+_STANDARD_ATMOSPHERE_PA = 101325.0
+
+
+def weight_factor(settings: SourceSettings) -> float:
+    """What a weight gives here, over what is marked on it: F = m g (1 − ρ_air / ρ_weight)."""
+    gravity = settings.gravity or settings.marked_gravity
+    return gravity / settings.marked_gravity * (1 - settings.air_density / settings.weight_density)
 
 
 class ManualSource:
-    def __init__(self, profile: ManualSourceProfile, operator: Prompts, unit: str) -> None:
+    """Nothing is assumed of the load that an earlier run left: the first release asks too."""
+
+    def __init__(self, profile: ManualSourceProfile, campaign: Campaign, prompts: Prompts) -> None:
         self._profile = profile
-        self._operator = operator
-        self._unit = unit
-        self._state = SourceState(0.0, ready=True)
+        self._settings = settings = campaign.bench.source
+        self._prompts = prompts
+        self._unit = unit = campaign.stimulus_unit
+        low, high = campaign.stimulus_range
+        self._likely_within = _LIKELY_SHARE_OF_SPAN * (high - low)
+        corrected = profile.weights and kind_of(unit) in ("force", "pressure")
+        self._factor = weight_factor(settings) if corrected else 1.0
+        self._weighs = profile.weights and kind_of(unit) == "force"
+        self._absolute = settings.pressure_type == "absolute"
+        self._rest = convert(_STANDARD_ATMOSPHERE_PA, "Pa", unit) if self._absolute else 0.0
+        self._value = self._rest
+        self._step: HandStep | None = None
+        self._asked: float | None = None
+        """The stimulus of the present step, or None for a release."""
 
     def connect(self) -> str:
-        return self._profile.description
+        if self._factor == 1:
+            return self._profile.description
+        return f"{self._profile.description}, × {self._factor:.6f} for gravity and buoyancy"
 
     def close(self) -> None:
         """There is no link to close."""
 
     def set(self, stimulus: float) -> None:
-        if self._state != SourceState(stimulus, ready=True):
-            self._state = SourceState(stimulus, ready=False)
-            text = self._profile.prompt.replace("{stimulus}", f"{stimulus:g} {self._unit}")
-            self._operator.ask(Request(text, "stimulus", stimulus))
+        if stimulus == 0 and not self._absolute:
+            self.release()
+        elif self._step is None or stimulus != self._asked:
+            shown = f"{stimulus:.8g} {symbol(self._unit)}"
+            if self._weighs:
+                mass_kg = convert(stimulus, self._unit, "N") / self._settings.marked_gravity
+                shown += f" ({mass_kg:.6g} kg)"
+            request = Request(self._profile.prompt.replace(VALUE, shown), "stimulus", stimulus)
+            self._step = HandStep(
+                self._prompts, request, self._unit, self._likely_within, self._marked
+            )
+            self._asked = stimulus
 
     def release(self) -> None:
-        self.set(0.0)
+        if self._step is None or self._asked is not None:
+            request = Request(self._profile.release_prompt, "stimulus", self._rest)
+            self._step, self._asked = HandStep(self._prompts, request, self._unit, None), None
 
     def hold(self) -> bool:
         return False
 
     def read(self) -> SourceState:
-        if not self._state.ready and self._operator.answer("stimulus") is not None:
-            self._state = SourceState(self._state.value, ready=True)
-        return self._state
+        try:
+            confirmed = self._step.poll() if self._step else None
+        except RedoPoint:
+            self._step = None
+            raise
+        if confirmed is not None:
+            self._value = confirmed * self._factor
+        return SourceState(self._value, ready=confirmed is not None)
+
+    def _marked(self, typed: Quantity, unit: str) -> float:
+        if self._weighs and typed.kind == "mass":
+            return convert(typed.to("kg") * self._settings.marked_gravity, "N", unit)
+        return typed.to(unit)

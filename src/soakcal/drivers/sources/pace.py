@@ -1,59 +1,136 @@
 """Druck PACE: SCPI whose replies begin with a header."""
 
-from soakcal.config.sources import PaceProfile
-from soakcal.core.errors import BenchError
-from soakcal.drivers.links import TextLink
-from soakcal.drivers.replies import expect_identity, expect_set_point, number
-from soakcal.drivers.roles import SourceState
+import re
 
-_VENTED = "2"
+from soakcal.config.sources import PaceProfile, SourceSettings
+from soakcal.core.errors import BenchError, LinkError
+from soakcal.core.units import convert
+from soakcal.drivers.links import TextLink
+from soakcal.drivers.replies import number
+from soakcal.drivers.spoken import expect_named
+
+# Headers are spelt as the instrument echoes them. # is where a module's number goes.
+_SET_POINT = ":SOUR#:PRES:LEV:IMM:AMPL"
+_VENT = f"{_SET_POINT}:VENT"
+_UNIT = ":UNIT#:PRES"
+_CONTROL = ":OUTP#:STAT"
+_CONTROL_RANGE = ":SOUR#:PRES:RANG"
+_RANGE = re.compile(r'"(\d+\.?\d*) ?(m?bar)([a-z])"')
+_OVER_RANGE = 1.05
+_LOWEST_GAUGE_BAR = -1.1
+_VENTING = "1"
 
 
 class Pace:
-    def __init__(self, profile: PaceProfile, link: TextLink, unit: str) -> None:
+    def __init__(
+        self, profile: PaceProfile, settings: SourceSettings, link: TextLink, unit: str
+    ) -> None:
+        self.unit = unit
         self._profile = profile
         self._link = link
-        self._unit = unit.upper()
-        self._venting = False
+        self._pressure_type = settings.pressure_type
+        self._absolute = settings.pressure_type == "absolute"
+        self._module = "2" if settings.channel == 2 else ""
+        self._has_barometer = False
 
-    def connect(self) -> str:
+    def open(self) -> str:
         self._link.open()
-        identity = expect_identity("source", self._ask("*IDN?"), self._profile.identity)
+        identity = self._link.query("*IDN?").removeprefix("*IDN ")
+        expect_named("source", identity, self._profile.identity)
         self._link.write("*CLS")
-        self._send(f":UNIT:PRES {self._unit}")
-        self._send(":SOUR:PRES:SLEW:OVER 0")
+        self._choose_range()
+        self._set(_UNIT, self.unit.upper())
+        self._set(":SOUR#:PRES:SLEW:OVER:STAT", "0")
+        for command in self._profile.setup:
+            self._send(command)
         return identity
 
     def close(self) -> None:
         self._link.close()
 
-    def set(self, stimulus: float) -> None:
-        self._venting = False
-        self._send(f":SOUR:PRES {stimulus:.7f}")
-        expect_set_point("source", stimulus, number("source", self._ask(":SOUR:PRES?")), 1e-5)
-        self._send(":OUTP:STAT 1")
+    def limits(self) -> tuple[float, float]:
+        full_scale, unit, _ = self._range().groups()
+        low = 0.0 if self._absolute else convert(_LOWEST_GAUGE_BAR, "bar", self.unit)
+        return low, convert(_OVER_RANGE * float(full_scale), unit, self.unit)
 
-    def release(self) -> None:
-        self._venting = True
-        self._send(":SOUR:PRES:LEV:IMM:AMPL:VENT 1")
+    def is_set_up(self) -> bool:
+        return self._ask(_UNIT).upper() == self.unit.upper()
+
+    def write_set_point(self, pressure: float) -> float:
+        self._send(f"{_SET_POINT} {pressure:.7f}")
+        return number("source", self._ask(_SET_POINT))
+
+    def control(self) -> None:
+        self._set(_CONTROL, "1")
 
     def hold(self) -> bool:
-        self._send(":OUTP:STAT 0")
+        self._set(_CONTROL, "0")
         return True
 
-    def read(self) -> SourceState:
-        pressure, _, in_limits = self._ask(":SENS:PRES:INL?").partition(",")
-        if self._venting:
-            ready = self._ask(":SOUR:PRES:LEV:IMM:AMPL:VENT?") == _VENTED
-        else:
-            ready = in_limits.strip() == "1"
-        return SourceState(number("source", pressure), ready)
+    def vent(self) -> None:
+        self._send(f"{_VENT} 1")
 
-    def _ask(self, query: str) -> str:
-        return self._link.query(query).partition(" ")[2]
+    def read(self) -> tuple[float, bool]:
+        # :SENS:PRES? may follow another range. This reading is the one that is controlled.
+        reply = self._ask(":SENS#:PRES:INL")
+        pressure, _, in_limits = reply.partition(",")
+        if in_limits.strip() not in ("0", "1"):
+            raise LinkError(f"source sent {reply!r} where a pressure and a flag were due")
+        return number("source", pressure), in_limits.strip() == "1"
+
+    def has_vented(self) -> bool:
+        # "Done" stays up after control resumes, and there is an undocumented state 3.
+        return self._ask(_VENT) != _VENTING and self._ask(_CONTROL) == "0"
+
+    def barometer(self) -> float | None:
+        return number("source", self._ask(":SENS#:PRES:BAR")) if self._has_barometer else None
+
+    def _choose_range(self) -> None:
+        """Keep the range on the panel if it is of the right type."""
+        fitted = self._ask(":INST:CAT#")
+        self._has_barometer = "BAROMETER" in fitted
+        chosen = self._range()
+        if not self._suits(chosen):
+            suitable = next(filter(self._suits, _RANGE.finditer(fitted)), None)
+            if suitable is None:
+                raise BenchError(f"source has no {self._pressure_type} range. It has {fitted}")
+            chosen = suitable
+            # Under control, the old set point would mean another pressure.
+            self.hold()
+            self._set(_CONTROL_RANGE, chosen[0])
+        self._set(":SENS#:PRES:RANG", chosen[0])
+
+    def _suits(self, pressure_range: re.Match[str]) -> bool:
+        return (pressure_range[3] == "a") == self._absolute
+
+    def _range(self) -> re.Match[str]:
+        reply = self._ask(_CONTROL_RANGE)
+        if not (match := _RANGE.fullmatch(reply)):
+            raise LinkError(f"source sent {reply!r} where a range was due")
+        return match
+
+    def _set(self, header: str, value: str) -> None:
+        self._send(f"{header} {value}")
+        if (found := self._ask(header)).upper() != value.upper():
+            header = header.replace("#", self._module)
+            raise BenchError(f"source was sent {header} {value}, but reads back {found}")
 
     def _send(self, command: str) -> None:
+        command = command.replace("#", self._module)
         self._link.write(command)
-        error = self._ask(":SYST:ERR?")
-        if not error.startswith("0,"):
+        error = self._ask(":SYST:ERR")
+        if number("source", error.partition(",")[0]):
             raise BenchError(f"source refused {command}: {error}")
+
+    def _ask(self, header: str) -> str:
+        reply = self._link.query(header.replace("#", self._module) + "?").strip()
+        if not reply.startswith((":", "*")):
+            return reply  # The E models can turn the echo off.
+        echoed, _, data = reply.partition(" ")
+        if _bare(echoed) != _bare(header):
+            raise LinkError(f"source answered {echoed} when asked for {_bare(header)}")
+        return data
+
+
+def _bare(header: str) -> str:
+    return re.sub(r"[#12]|:ALL$|:$", "", header)

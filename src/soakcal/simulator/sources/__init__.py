@@ -1,9 +1,61 @@
 """Simulated pressure controllers."""
 
+from soakcal.config.shipped import is_shipped
+from soakcal.config.sources import (
+    ManualSourceProfile,
+    MensorProfile,
+    PaceProfile,
+    TextControllerProfile,
+)
+from soakcal.core.units import convert
 from soakcal.simulator.device import Device
+from soakcal.simulator.sources.mensor import Mensor
 from soakcal.simulator.sources.pace import Pace
+from soakcal.simulator.sources.regulator import Regulator
+from soakcal.simulator.stand_ins import UNCHECKED, Relative, Scripted
+from soakcal.simulator.stimulus import Stimulus
 from soakcal.simulator.world import World
+
+_ATMOSPHERE_PA = 101325.0
 
 
 def simulate_source(world: World) -> Device | None:
-    return None if world.campaign.bench.source.by_hand else Pace(world)
+    """None for a source that is worked by hand."""
+    settings = world.campaign.bench.source
+    if settings.pressure_type == "absolute":
+        world.stimulus = Stimulus(rest=convert(_ATMOSPHERE_PA, "Pa", world.campaign.stimulus_unit))
+    match settings.profile:
+        case ManualSourceProfile():
+            return None
+        case TextControllerProfile() as profile:
+            return _text_stand_in(world, profile)
+        case PaceProfile() | MensorProfile() as profile:
+            known = Pace(world) if isinstance(profile, PaceProfile) else Mensor(world)
+            if is_shipped(profile):
+                return known
+            if isinstance(known, Mensor) and isinstance(profile, MensorProfile):
+                known.units = {str(code): unit for unit, code in profile.unit_codes.items()}
+            return Relative(settings, profile, known, profile.identity, profile.setup)
+
+
+def _text_stand_in(world: World, profile: TextControllerProfile) -> Device:
+    settings = world.campaign.bench.source
+    regulator = Regulator(world, profile.units)
+    regulator.absolute = settings.pressure_type == "absolute"
+    device = Scripted(settings, profile, profile.acknowledgement)
+    device.on_query(profile.identity_query, lambda: f"{profile.identity} {UNCHECKED}")
+    device.on_query(profile.units_confirmed.ask, lambda: profile.units_confirmed.reply)
+    device.on_commands((*profile.setup, *profile.control))
+    device.on_commands(profile.hold, regulator.hold)
+    device.on_commands(profile.vent, regulator.vent)
+
+    def head_for(pressure: float) -> None:
+        regulator.take_set_point(pressure)
+        regulator.control()
+
+    device.on_setting(profile.set, head_for)
+    device.on_reading(profile.set_point, lambda: regulator.set_point)
+    device.on_reading(profile.pressure, regulator.reading)
+    if flag := profile.ready:
+        device.on_query(flag.ask, lambda: flag.reply if regulator.stable() else f"not {flag.reply}")
+    return device

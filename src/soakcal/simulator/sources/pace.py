@@ -1,95 +1,133 @@
-"""Druck PACE5000."""
+"""Druck PACE, with a barometer. It starts in mbar, controlling gauge and showing absolute."""
 
 import re
 
 from soakcal.core.units import convert
 from soakcal.simulator.scpi import ScpiDevice, ScpiError, to_number, to_switch
+from soakcal.simulator.sources.regulator import ATMOSPHERE_BAR, AnyLineEnd, Regulator
 from soakcal.simulator.world import World
 
 _UNITS = {unit.upper(): unit for unit in ("bar", "mbar", "Pa", "hPa", "kPa", "MPa", "psi", "torr")}
 _SET_POINT = "SOURce#[:PRESsure][:LEVel][:IMMediate][:AMPLitude]"
-_IN_LIMITS_BAND = 1e-4
-_DWELL_S = 2.0
+_OVERSHOOT = "SOURce#[:PRESsure]:SLEW:OVERshoot[:STATe]"
+_PER_MODULE = re.compile(r"\b(SOUR(?:CE)?|SENSE?|OUTP(?:UT)?|UNIT|CAT(?:ALOG)?)(\d?)\b", re.I)
 
 
-class Pace(ScpiDevice):
+class Pace(AnyLineEnd, ScpiDevice):
+    """It has one control module, in the place that the bench file names."""
+
     queue_depth = 5
 
     def __init__(self, world: World) -> None:
+        self.regulator = regulator = Regulator(world, "mbar")
+        self.echo = True
+        self.has_barometer = True
+        self._stimulus = world.stimulus
+        self._module = "2" if world.campaign.bench.source.channel == 2 else ""
+        self._gauge = f'"{regulator.range_bar:.2f}barg"'
+        self._absolute = self._sense_range = f'"{regulator.range_bar + 1:.2f}bara"'
+        self._has_vented = False
+        world.stimulus.overshoots = True
         super().__init__(
             {
                 "*IDN?": lambda _: "GE Druck,Pace5000 User Interface,SIMULATED,02.00.07",
                 "SYSTem:ERRor?": self._next_error,
-                "UNIT#:PRESsure": self._set_unit,
-                "UNIT#:PRESsure?": lambda _: self._unit.upper(),
+                "INSTrument:CATalog#?": lambda _: ",".join(self._fitted()),
+                "UNIT#[:PRESsure]": self._set_unit,
+                "UNIT#[:PRESsure]?": lambda _: regulator.unit.upper(),
                 _SET_POINT: self._set_pressure,
-                f"{_SET_POINT}?": lambda _: self._show(self._set_point),
+                f"{_SET_POINT}?": lambda _: _show(regulator.set_point),
                 f"{_SET_POINT}:VENT": self._vent,
                 f"{_SET_POINT}:VENT?": self._vent_state,
-                "SOURce#[:PRESsure]:SLEW:OVERshoot[:STATe]": self._set_overshoot,
+                "SOURce#[:PRESsure]:RANGe": self._set_control_range,
+                "SOURce#[:PRESsure]:RANGe?": lambda _: self._control_range(),
+                _OVERSHOOT: self._set_overshoot,
+                f"{_OVERSHOOT}?": lambda _: f"{self._stimulus.overshoots:d}",
                 "OUTPut#[:STATe]": self._control,
-                "SENSe#[:PRESsure]?": lambda _: self._reading(),
-                "SENSe#[:PRESsure]:INLimits?": lambda _: f"{self._reading()}, {self._steady():d}",
+                "OUTPut#[:STATe]?": lambda _: f"{regulator.controlling:d}",
+                "SENSe#[:PRESsure]?": self._sense,
+                "SENSe#[:PRESsure]:RANGe": self._set_sense_range,
+                "SENSe#[:PRESsure]:RANGe?": lambda _: self._sense_range,
+                "SENSe#[:PRESsure]:BARometer?": lambda _: _show(self._barometer()),
+                "SENSe#[:PRESsure]:INLimits?": self._in_limits,
             }
         )
-        campaign = world.campaign
-        self._world = world
-        self._noise = world.random("pace")
-        self._gain = 1 + self._noise.uniform(-5e-5, 5e-5)
-        rating = campaign.bench.source.range or campaign.units.range
-        self._limits = campaign.in_stimulus_unit(rating)
-        self._unit = "mbar"
-        self._set_point = 0.0
-        self._controlling = self._vented = False
-        world.stimulus.overshoots = True
+
+    def answer(self, line: str) -> str | None:
+        if self._module:
+            line = _PER_MODULE.sub(lambda node: node[1] + ("" if node[2] == "2" else "2"), line)
+        return super().answer(line)
 
     def dress(self, spelling: str, reply: str) -> str:
-        header = re.sub(r"[a-z#\[\]?]", "", spelling)
+        if not self.echo:
+            return reply
+        header = re.sub(r"[a-z\[\]?]", "", spelling).replace("#", self._module)
         return f"{header} {reply}" if header.startswith("*") else f":{header} {reply}"
 
     def _next_error(self, _: list[str]) -> str:
         return '{},"{}"'.format(*self.errors.pop(0)) if self.errors else "0, No error"
 
+    def _fitted(self) -> list[str]:
+        return [self._gauge, '"BAROMETER"', self._absolute] if self.has_barometer else [self._gauge]
+
+    def _fitted_range(self, name: str) -> str:
+        if name not in self._fitted():
+            raise ScpiError(-224, "Illegal parameter value")
+        return name
+
+    def _control_range(self) -> str:
+        return self._absolute if self.regulator.absolute else self._gauge
+
+    def _set_control_range(self, arguments: list[str]) -> None:
+        self.regulator.absolute = self._fitted_range(arguments[0]) == self._absolute
+
+    def _set_sense_range(self, arguments: list[str]) -> None:
+        self._sense_range = self._fitted_range(arguments[0])
+
     def _set_unit(self, arguments: list[str]) -> None:
         if arguments[0].upper() not in _UNITS:
             raise ScpiError(-224, "Illegal parameter value")
-        self._unit = _UNITS[arguments[0].upper()]
+        self.regulator.unit = _UNITS[arguments[0].upper()]
 
     def _set_pressure(self, arguments: list[str]) -> None:
-        pressure = convert(to_number(arguments[0]), self._unit, self._world.campaign.stimulus_unit)
-        if not self._limits[0] <= pressure <= 1.05 * self._limits[1]:
+        if not self.regulator.take_set_point(to_number(arguments[0])):
             raise ScpiError(-222, "Data out of range")
-        self._set_point = pressure
-        if self._controlling:
-            self._world.stimulus.drive(self._world.time_s, pressure / self._gain)
 
     def _set_overshoot(self, arguments: list[str]) -> None:
-        self._world.stimulus.overshoots = to_switch(arguments[0])
+        self._stimulus.overshoots = to_switch(arguments[0])
 
     def _control(self, arguments: list[str]) -> None:
-        self._controlling = to_switch(arguments[0])
-        if self._controlling:
-            self._world.stimulus.drive(self._world.time_s, self._set_point / self._gain)
+        if to_switch(arguments[0]):
+            self.regulator.control()
         else:
-            self._world.stimulus.hold(self._world.time_s)
+            self.regulator.hold()
 
     def _vent(self, arguments: list[str]) -> None:
         if to_switch(arguments[0]):
-            self._controlling, self._vented = False, True
-            self._world.stimulus.vent(self._world.time_s)
+            self._has_vented = True
+            self.regulator.vent()
+        elif self.regulator.venting:
+            self.regulator.hold()
 
     def _vent_state(self, _: list[str]) -> str:
-        return "0" if not self._vented else "2" if self._controlling or self._steady() else "1"
+        regulator = self.regulator
+        if not self._has_vented:
+            return "0"
+        if regulator.vent_blocked:
+            return "3"
+        return "1" if regulator.venting and not regulator.stable() else "2"
 
-    def _steady(self) -> bool:
-        stimulus, then_s = self._world.stimulus, self._world.time_s - _DWELL_S
-        values = (self._world.applied, stimulus.at(max(then_s, stimulus.since_s)))
-        band = _IN_LIMITS_BAND * self._limits[1]
-        return then_s >= stimulus.since_s and all(abs(v - stimulus.target) <= band for v in values)
+    def _barometer(self) -> float:
+        return convert(ATMOSPHERE_BAR, "bar", self.regulator.unit)
 
-    def _reading(self) -> str:
-        noise = self._noise.normal(0, 1e-5 * self._limits[1])
-        return self._show(self._world.applied * self._gain + noise)
+    def _sense(self, _: list[str]) -> str:
+        atmospheres = (self._sense_range == self._absolute) - self.regulator.absolute
+        return _show(self.regulator.reading() + atmospheres * self._barometer())
 
-    def _show(self, pressure: float) -> str:
-        return f"{convert(pressure, self._world.campaign.stimulus_unit, self._unit):.7f}"
+    def _in_limits(self, _: list[str]) -> str:
+        regulator = self.regulator
+        return f"{_show(regulator.reading())}, {regulator.controlling and regulator.stable():d}"
+
+
+def _show(pressure: float) -> str:
+    return f"{pressure:.7f}" if pressure else "0.0"

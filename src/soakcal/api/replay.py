@@ -1,0 +1,101 @@
+"""Run a recorded run again through the same drivers, and compare the points."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice, starmap, takewhile, zip_longest
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from soakcal.api import PathName
+from soakcal.bench.run import perform
+from soakcal.config import Campaign
+from soakcal.core.errors import BenchError, InputError
+from soakcal.drivers.links import Links
+from soakcal.drivers.links.recording import RECORDING_NAME, Tapped, Tracer
+from soakcal.drivers.links.recording_player import Player, read_sittings
+from soakcal.drivers.rig import Rig
+from soakcal.journal import FILE_NAME, Event, History, read_events, read_history
+
+_BOOKKEEPING = ("seq", "t", "utc")
+
+
+@dataclass(frozen=True)
+class Replay:
+    points: list[Event]
+    """The `point` events that the replay gave."""
+    points_recorded: int
+    differences: list[str]
+    """The first in each sitting of the run."""
+    stops: list[str]
+    """Why each sitting that did not finish the run stopped."""
+
+    @property
+    def same(self) -> bool:
+        return not self.differences
+
+
+def replay(run: PathName, *, trace: Callable[[str], None] | None = None) -> Replay:
+    """It touches no instrument, and changes nothing in the run's folder."""
+    folder = Path(run)
+    history = read_history(folder)
+    if not (folder / RECORDING_NAME).is_file():
+        raise InputError(f"{folder} has no {RECORDING_NAME}. Only `run --record` makes one")
+    points: list[Event] = []
+    recorded, differences, stops = 0, [], []
+    for player in read_sittings(folder / RECORDING_NAME):
+        replayed, stop = _replay_sitting(folder, history, player, trace)
+        original = _points_after(folder, player.events)
+        points += replayed
+        recorded += len(original)
+        stops += [stop] if stop else []
+        # A process that is killed may have taken a point that it never wrote down.
+        pairs = zip_longest(original, replayed[: len(original)])
+        if difference := next(filter(None, starmap(_difference, pairs)), None):
+            differences.append(f"{difference}: {stop}" if stop else difference)
+    if not (points or stops):
+        raise InputError(f"{folder / RECORDING_NAME}: the recording is empty")
+    return Replay(points, recorded, differences, stops)
+
+
+def _replay_sitting(
+    folder: Path, history: History, player: Player, trace: Callable[[str], None] | None
+) -> tuple[list[Event], str | None]:
+    campaign = _campaign_after(folder, player.events)
+    links: Links = Tapped(Links(), player)
+    if trace:
+        links = Tapped(links, Tracer(campaign, trace))
+    stop = None
+    with TemporaryDirectory() as name:
+        scratch = Path(name)
+        if player.events:
+            with (folder / FILE_NAME).open("rb") as journal:
+                (scratch / FILE_NAME).write_bytes(b"".join(islice(journal, player.events)))
+        try:
+            with closing(Rig(campaign, links, player, player, player.heard)) as rig:
+                perform(campaign, history.schedule, scratch, rig, history.start["simulated"])
+        except BenchError as error:
+            stop = str(error)
+        return _points_after(scratch, player.events), stop
+
+
+def _campaign_after(folder: Path, events: int) -> Campaign:
+    """As the sitting had it: a resume may bring new addresses."""
+    stored = [event for event in islice(read_events(folder), events + 1) if "campaign" in event]
+    return Campaign.model_validate(stored[-1]["campaign"])
+
+
+def _points_after(folder: Path, events: int) -> list[Event]:
+    later = islice(read_events(folder), events + 1, None)
+    sitting = takewhile(lambda event: event["event"] != "resumed", later)
+    return [event for event in sitting if event["event"] == "point"]
+
+
+def _difference(original: Event, replayed: Event | None) -> str | None:
+    place = f"soak {original['soak']}, step {original['step']}"
+    if replayed is None:
+        return f"{place} was not reached"
+    for key, value in original.items():
+        if key not in _BOOKKEEPING and replayed.get(key) != value:
+            return f"{place}: {key} was {value}, and is now {replayed.get(key)}"
+    return None

@@ -1,0 +1,28 @@
+from functools import partial
+from pathlib import Path
+
+import click
+
+from soakcal.cli import options
+from soakcal.cli.output import print_json, print_notes
+from soakcal.core.errors import BenchError
+
+
+@click.command("replay")
+@options.folder_argument
+@click.option("--trace", is_flag=True, help="Show each message, on standard error.")
+@options.json_option
+def command(folder: Path, trace: bool, as_json: bool) -> None:
+    """Replay a run made with --record, and compare the points."""
+    from soakcal.api.replay import replay
+
+    result = replay(folder, trace=partial(click.echo, err=True) if trace else None)
+    if as_json:
+        print_json({"same": result.same, **vars(result)})
+    else:
+        print_notes("Stopped", result.stops)
+        print_notes("Differs", result.differences)
+        verdict = "the same as" if result.same else "not the same as"
+        click.echo(f"The replay's points are {verdict} the {result.points_recorded} recorded.")
+    if not result.same:
+        raise SystemExit(BenchError.exit_status)

@@ -1,0 +1,33 @@
+"""Slots for profiles that spell out an instrument's commands."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from soakcal.config.fields import Section
+
+VALUE = "{value}"
+
+
+def _has_value(text: str) -> str:
+    if text.count(VALUE) != 1:
+        raise ValueError(f"write {VALUE} once, where the number goes, and put the text in quotes")
+    return text
+
+
+Template = Annotated[str, AfterValidator(_has_value)]
+
+
+class Reading(Section):
+    """A query whose reply holds a number."""
+
+    ask: str
+    reply: Template = VALUE
+    """How the reply begins."""
+
+
+class Flag(Section):
+    """A query whose reply is either just this, or something else."""
+
+    ask: str
+    reply: str

@@ -1,0 +1,51 @@
+"""A chamber controller whose commands its profile spells out."""
+
+from soakcal.config.chambers import TextChamberProfile
+from soakcal.config.exchanges import VALUE
+from soakcal.drivers.chambers.controlled import Scale, Status
+from soakcal.drivers.links import TextLink
+from soakcal.drivers.spoken import Spoken, expect_named
+
+
+class TextController:
+    def __init__(self, profile: TextChamberProfile, link: TextLink) -> None:
+        self._profile = profile
+        self._link = link
+        self._spoken = Spoken("chamber", link, profile.acknowledgement)
+        self._started = not profile.start
+
+    def open(self) -> str:
+        profile = self._profile
+        self._link.open()
+        identity = self._link.query(profile.identity_query).strip()
+        expect_named("chamber", identity, profile.identity)
+        self._spoken.send(*profile.setup)
+        return identity
+
+    def close(self) -> None:
+        self._link.close()
+
+    def scale(self) -> Scale:
+        return Scale(self._profile.units)
+
+    def air(self) -> float:
+        return self._spoken.number(self._profile.air)
+
+    def status(self) -> Status:
+        no_alarm = self._profile.no_alarm
+        quiet = no_alarm is None or self._spoken.holds(no_alarm)
+        return Status(
+            self._spoken.number(self._profile.set_point),
+            running=self._started,
+            alarm=None if quiet else "an alarm is on its panel",
+        )
+
+    def write_set_point(self, value: float) -> None:
+        self._spoken.send(self._profile.set.replace(VALUE, f"{value:.1f}"))
+        # Some controllers take up a set point only when told to run.
+        if self._started:
+            self.take_control()
+
+    def take_control(self) -> None:
+        self._spoken.send(*self._profile.start)
+        self._started = True
