@@ -28,6 +28,8 @@ SHORT = {
     "temperatures": ["15 degC", "20 degC", "30 degC"],
     "stimuli": ["0 psi", "10 psi", "20 psi"],
     "simulation": {"time_constant": "1 min"},
+    "order": {"traverses": 0, "preloads": 0},
+    "soak": {"fixed": "4 min"},
     "measure": {"readings": 3},
 }
 
@@ -53,7 +55,7 @@ def rigged(folder, chamber=None, source=None, operator=None, **changes):
     campaign = load_campaign(campaign_file(folder, chamber, source, **changes))
     traffic = Traffic()
     with SimulatedBench(campaign) as bench:
-        links = Tapped(Links(), traffic)
+        links = Tapped(Links(bench.clock), traffic)
         with closing(Rig(bench.campaign, links, bench.clock, operator or bench.operator)) as rig:
             yield SimpleNamespace(
                 rig=rig,

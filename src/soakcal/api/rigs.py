@@ -36,7 +36,7 @@ def open_rig(
 
             bench = stack.enter_context(SimulatedBench(campaign, elapsed_s=elapsed_s))
             campaign, clock, operator = own_up(bench.campaign), bench.clock, bench.operator
-        links = Links()
+        links = Links(clock)
         if trace:
             links = Tapped(links, Tracer(campaign, trace))
         if record:

@@ -97,9 +97,11 @@ class Recorder:
         self._failed = False
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = path.open("ab", buffering=0)
+            self._file = path.open("a+b", buffering=0)
+            self._file.seek(max(self._file.tell() - 1, 0))
             # After a power cut the last line may be unfinished.
-            self._file.write(b"\n" * bool(self._file.tell()))
+            if self._file.read(1) not in (b"", b"\n"):
+                self._file.write(b"\n")
         except OSError as error:
             raise InputError(f"{path}: cannot be written: {error.strerror}") from error
         self._write("begin", format=RECORDING_FORMAT, events=events, utc=self._stamp.isoformat())

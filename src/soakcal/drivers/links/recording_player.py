@@ -116,8 +116,6 @@ def _read_lines(path: Path) -> Iterator[_Line]:
     begun = False
     with path.open("rb") as file:
         for number, text in enumerate(file, start=1):
-            if not text.strip():
-                continue
             line = _parse(path, number, text)
             begins = line is not None and line.call == "begin" and line.utc is not None
             # Only a sitting's last line may be unfinished.

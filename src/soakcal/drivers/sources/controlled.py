@@ -76,6 +76,8 @@ class ControlledPressure:
             self._near = max(_NEAR_SHARE_OF_SPAN * self._span, _NEAR_SHARE_OF_RANGE * high)
         for stimulus in self._needed:
             self._check_limits(stimulus)
+        # Once only, so that nothing stands between a reconnection and a vent.
+        self._needed = ()
         self._connected = True
         if self._mode == "vented":
             self._mode = "vent"
