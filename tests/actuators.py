@@ -35,7 +35,9 @@ SHORT = {
 
 
 def campaign_file(folder, chamber=None, source=None, **changes):
-    return write_campaign(folder, bench={"chamber": chamber or {}, "source": source or {}}, **changes)
+    return write_campaign(
+        folder, bench={"chamber": chamber or {}, "source": source or {}}, **changes
+    )
 
 
 class Traffic:

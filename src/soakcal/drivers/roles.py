@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from soakcal.config.daqs import Function
-
 
 class Instrument(Protocol):
     def connect(self) -> str:
@@ -55,14 +53,6 @@ class Source(Instrument, Protocol):
     def read(self) -> SourceState: ...
 
 
-@dataclass(frozen=True)
-class Channel:
-    number: int
-    function: Function
-    full_scale: float = 0.0
-    """The largest reading expected, in volts or amperes."""
-
-
 class Scanner(Instrument, Protocol):
     def scan(self) -> dict[int, float]:
-        """One reading per channel, in V, A or °C. An overload is infinite."""
+        """One reading per channel, in V, A, V/V or °C. An overload is 9e37 or more."""
