@@ -23,7 +23,7 @@ def has_examples(page):
     return any(language in ("console", "python") for language, _ in blocks_of(page))
 
 
-@pytest.mark.parametrize("page", filter(has_examples, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*filter(has_examples, PAGES)], ids=lambda page: page.stem)
 def test_a_page_runs_as_written(page, demo_run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(demo_run, "soakcal-demo")

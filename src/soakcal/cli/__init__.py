@@ -1,14 +1,16 @@
 """The `soakcal` command. Each module here is one command, and imports its work only when run."""
 
 import io
+import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 import click
 
 from soakcal.cli.output import print_json
-from soakcal.core.errors import SoakcalError
+from soakcal.core.errors import BenchError, SoakcalError
 from soakcal.core.version import __version__
 
 _COMMANDS = (
@@ -52,10 +54,15 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except SoakcalError as error:
-            click.echo(f"Error: {error}", err=True)
+            message, status = str(error), error.exit_status
+        except KeyboardInterrupt:
+            message, status = "stopped by Ctrl-C", BenchError.exit_status
+        # After a hang-up there is no terminal left to tell.
+        with suppress(OSError):
+            click.echo(f"Error: {message}", err=True)
             if wants_json:
-                print_json({"error": str(error)})
-            ctx.exit(error.exit_status)
+                print_json({"error": message})
+        ctx.exit(status)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -66,6 +73,8 @@ def main() -> None:
     Exit status: 0 done; 1 done, but a unit failed; 2 bad input, nothing touched; 3 stopped by
     the bench, resumable.
     """
+    # The matrices are small, and on a busy computer BLAS threads mostly wait for each other.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -2,6 +2,7 @@
 
 from soakcal.config.campaign import Campaign
 from soakcal.config.document import Document, Key
+from soakcal.core.errors import suggest
 from soakcal.core.units import Quantity, kind_of
 
 _STIMULI = ("pressure", "force", "mass", "strain")
@@ -11,6 +12,7 @@ _OUTPUTS = ("current", "voltage", "bridge output", "strain")
 def check_limits(campaign: Campaign, document: Document, bench_document: Document) -> None:
     _check_serials(campaign, document)
     _check_kinds(campaign, document, bench_document)
+    _check_simulation(campaign, document)
     temperatures: dict[Key, float] = {
         ("temperatures", index): value for index, value in enumerate(campaign.temperatures)
     }
@@ -40,6 +42,17 @@ def _check_serials(campaign: Campaign, document: Document) -> None:
             f"{len(serials)} units, but the bench has {len(slots)} slots. "
             "Remove units, or add slots to the bench file",
         )
+
+
+def _check_simulation(campaign: Campaign, document: Document) -> None:
+    serials = campaign.units.serials
+    for serial in campaign.simulation.units:
+        if serial not in serials:
+            problem = f"there is no unit '{serial}'. {suggest(serial, serials)}"
+            raise document.error(["simulation", "units", serial], problem)
+    for index, fault in enumerate(campaign.simulation.faults):
+        if wrong := fault.wrong_target(serials, campaign.bench.instruments):
+            raise document.error(["simulation", "faults", index, "on"], wrong)
 
 
 def _check_kinds(campaign: Campaign, document: Document, bench_document: Document) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,17 +45,24 @@ def read_big_csv(path: Path, wanted: Mapping[str, Kind], options: ReadOptions) -
 
     floats = {block.positions[name] for name in numeric}
     schema = {str(i): pl.Float64 if i in floats else pl.String for i in range(len(block.header))}
+    read = partial(
+        pl.read_csv,
+        path,
+        has_header=False,
+        separator=grid.separator,
+        skip_lines=first - 1,
+        schema=schema,
+        decimal_comma=comma,
+        glob=False,
+    )
     try:
-        frame = pl.read_csv(
-            path,
-            has_header=False,
-            separator=grid.separator,
-            skip_lines=first - 1,
-            schema=schema,
-            decimal_comma=comma,
-            null_values=None if len(numeric) < len(wanted) else list(EMPTY),
-            glob=False,
-        )
+        try:
+            frame = read()
+        except pl.exceptions.ComputeError:
+            # Words for a missing value slow every cell, and would also blank a serial called NA.
+            if len(numeric) < len(wanted):
+                raise
+            frame = read(null_values=list(EMPTY))
         if frame.height > MAX_ROWS:
             raise InputError(f"{path.name}: more than the limit of {MAX_ROWS:,} rows")
         blank = frame.select(pl.all_horizontal(pl.all().is_null())).to_series()

@@ -44,8 +44,11 @@ def read_column(
     cells: Sequence[Cell], kind: Kind, unit: str, marks: Marks, options: ReadOptions
 ) -> tuple[np.ndarray, str]:
     """The values, and their unit. Overloads are still in them."""
-    if kind == "either" and not any(map(is_number, cells)):
-        return _texts(["" if is_empty(cell) else cell for cell in cells]), ""
+    if kind == "either" and cells and not is_number(cells[0]):
+        distinct = set(cells)
+        if not any(map(is_number, distinct)):
+            empty = set(filter(is_empty, distinct))
+            return _texts(["" if cell in empty else cell for cell in cells]), ""
     if kind in ("text", "label"):
         return _filled_down(_texts(cells)) if kind == "label" else _texts(cells), ""
     if kind == "time" and any(map(is_time, cells[:20])):
