@@ -73,7 +73,7 @@ def test_growing_scatter_goes_with_the_right_weights():
     data, noise = plane(rows=200)
     data["y"] = data["a"] * (1 + noise)
     assert "grows" in found(data, "y ~ a")["unequal_scatter"]
-    assert "unequal_scatter" not in found(data, "y ~ a", weights="I(1/a^2)")
+    assert "unequal_scatter" not in found(data, "y ~ a", weights="1/a^2")
 
 
 def test_an_outlier_is_named_and_kept():

@@ -21,7 +21,7 @@ _SETTING = re.compile(rf"({_NAME})=([^=]*?)(?:[,;](?={_NAME}=)|[,;]?$)")
 @click.argument("file", type=options.PATH)
 @click.argument("formula")
 @click.option("--group", metavar="COL", help="Rows with equal COL share an error: a split plot.")
-@click.option("--weights", metavar="COL", help='A column of 1 / variance, or as in "I(1/x^2)".')
+@click.option("--weights", metavar="COL", help='A column of 1 / variance, or as in "1/x^2".')
 @click.option(
     "--predict",
     "points",
@@ -80,10 +80,12 @@ def command(
 
 def _point(text: str) -> dict[str, list[str]] | Path:
     """`a=1.5, b=20`, or else a file's name."""
-    if "=" not in text or os.path.isfile(text):  # noqa: PTH113 (Path raises on a long text)
+    if os.path.isfile(text):  # noqa: PTH113 (Path raises on a long text)
         return Path(text)
     settings = _SETTING.findall(text)
     point = {name.strip("` "): [value.strip()] for name, value in settings}
-    if len(point) < len(settings) or _SETTING.sub("", text):
-        raise InputError(f"--predict takes each name once, as in \"a=1.5, b=20\", not '{text}'")
+    if not point or len(point) < len(settings) or _SETTING.sub("", text):
+        raise InputError(
+            f"--predict takes a file, or each name once as in \"a=1.5, b=20\"; '{text}' is neither"
+        )
     return point

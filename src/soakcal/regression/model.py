@@ -54,8 +54,8 @@ def fit_model(problem: Problem) -> tuple[Fit, Model]:
     tests, bars = dict[str, Test](), ErrorBars(sd, df, groups, None)
     if ordinary.condition > _EVERY_DIGIT:
         notes += (
-            f"The design's condition number is {ordinary.condition:.0e}, so rounding may leave only "
-            f"{29 - np.log10(ordinary.condition):.0f} digits of a coefficient. For all of them, "
+            f"The design's condition number is {ordinary.condition:.0e}, so rounding may leave "
+            f"only {29 - np.log10(ordinary.condition):.0f} digits of a coefficient. For all, "
             "centre the predictor of a high power, as in I((x - 2000)^8).",
         )
     if df and exact:

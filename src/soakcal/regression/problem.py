@@ -43,8 +43,10 @@ class Problem:
 
 
 def parse_weights(text: str) -> Node:
-    """A column's name, or arithmetic on columns inside I()."""
-    weights = parse(text) if text.startswith(("I(", "`")) else column_node(text)
+    """A column's name, or arithmetic on columns such as `1/x` or `I(x^2)`."""
+    weights = (
+        parse(text) if text.replace(" ", "").startswith(("I(", "1/", "`")) else column_node(text)
+    )
     check_arithmetic(weights)
     return weights
 
