@@ -1,6 +1,5 @@
 """Digits against NIST's certified values and against exact rational arithmetic."""
 
-import math
 import re
 from fractions import Fraction
 
@@ -9,56 +8,15 @@ import pytest
 
 from soakcal import InputError, regress
 from soakcal.regression.doubled import Doubled
+from tests.regression.exact import NIST, digits, exact_fit, polynomial, random_polynomial, read_nist
 from tests.support import reference_data, soakcal_json
-
-
-def polynomial(degree):
-    return "y ~ x" + "".join(f" + I(x^{power})" for power in range(2, degree + 1))
-
-
-NIST = {
-    "Norris": polynomial(1),
-    "Pontius": polynomial(2),
-    "NoInt1": "y ~ x - 1",
-    "NoInt2": "y ~ 0 + x",
-    "Filip": polynomial(10),
-    "Longley": "y ~ x1 + x2 + x3 + x4 + x5 + x6",
-    **{f"Wampler{number}": polynomial(5) for number in range(1, 6)},
-}
-
-
-def digits(found, right):
-    worst = max(abs(Fraction(a) / Fraction(b) - 1) for a, b in zip(found, right, strict=True))
-    return -math.log10(max(worst, 1e-16))
-
-
-def exact_fit(rows, y, weights=None):
-    """Coefficients and standard errors, by Gauss-Jordan elimination in fractions."""
-    rows, y = np.array(rows, object), np.array([Fraction(v) for v in y])
-    weights = np.array([Fraction(w) for w in weights or [1] * len(y)])
-    size = rows.shape[1]
-    weighted = rows.T * weights
-    system = np.column_stack(
-        [weighted @ rows, weighted @ y, np.eye(size, dtype=int).astype(object)]
-    )
-    for i in range(size):
-        system[i] /= system[i, i]
-        for j in set(range(size)) - {i}:
-            system[j] -= system[j, i] * system[i]
-    variance = weights @ (y - rows @ system[:, size]) ** 2 / (len(y) - size)
-    return system[:, size], [math.sqrt(variance * v) for v in system[:, size + 1 :].diagonal()]
 
 
 @pytest.mark.parametrize("name", NIST)
 def test_nist_through_the_command_line(name, tmp_path):
-    lines = reference_data(f"nist-strd/{name}.dat").read_text().splitlines()
-    head = "\n".join(lines[:60])
-    certified = re.findall(r"^\s*B\d+\s+(\S+)\s+(\S+)\s*$", head, re.MULTILINE)
-    header = "y,x1,x2,x3,x4,x5,x6" if name == "Longley" else "y,x"
     file = tmp_path / "data.csv"
-    file.write_text("\n".join([header, *(",".join(line.split()) for line in lines[60:])]))
+    head, estimates, errors = read_nist(reference_data(f"nist-strd/{name}.dat"), file)
     result = soakcal_json("regress", file, NIST[name])
-    estimates, errors = zip(*certified, strict=True)
     assert digits([term["estimate"] for term in result["terms"]], estimates) >= 13
     assert digits([result["r2"]], re.findall(r"R-Squared\s+(\S+)", head)) >= 12
     if float(errors[0]):
@@ -71,14 +29,8 @@ def test_nist_through_the_command_line(name, tmp_path):
 @pytest.mark.parametrize("seed", range(40))
 def test_ill_conditioned_polynomials_match_exact_arithmetic(seed):
     rng = np.random.default_rng(seed)
-    degree = int(rng.integers(2, 12))
-    width = 10 ** rng.uniform(-3, 4)
-    # Condition numbers from about 1e3 to 1e16.
-    offset = width * 10 ** (rng.uniform(3, 16) / degree) / 8 * rng.choice([-1, 1])
-    u = rng.uniform(-0.5, 0.5, int(rng.integers(degree + 8, 45)))
-    x = offset + width * u
-    y = np.polyval(rng.normal(size=degree + 1), u) + rng.normal(0, 10 ** rng.uniform(-8, 2), len(u))
-    weights = rng.integers(1, 9, len(u)).tolist() if seed % 4 == 0 else None
+    x, y, degree = random_polynomial(rng, hardest=16)
+    weights = rng.integers(1, 9, len(x)).tolist() if seed % 4 == 0 else None
     data = {"x": x, "y": y, "w": weights}
     fit = regress(data, polynomial(degree), weights="w" if weights else None)
     rows = [[Fraction(v) ** power for power in range(degree + 1)] for v in x]
