@@ -16,7 +16,7 @@ from soakcal.regression.least_squares import Solution
 from soakcal.regression.problem import Problem, solve_or_refuse
 from soakcal.regression.results import Fit, Grouping, Term, Test
 
-_EVERY_DIGIT = 3e16
+_EVERY_DIGIT = 1e16
 
 
 @dataclass(frozen=True)
