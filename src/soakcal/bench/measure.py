@@ -8,6 +8,8 @@ from statistics import median
 from typing import Any
 
 from soakcal.bench.session import Session
+from soakcal.config import Campaign
+from soakcal.config.wiring import MeasureSettings
 from soakcal.core.points import OK
 from soakcal.drivers.signals import Sample
 
@@ -40,21 +42,21 @@ class Measurement:
 
 
 def measure(session: Session) -> Measurement:
-    point = take_point(session)
+    point = take_point(session, session.campaign.measure)
     status = session.rig.signals.responses.judge(
         point.stimulus, point.temperature, point.outputs, point.status
     )
     return replace(point, status=status)
 
 
-def take_point(session: Session) -> Measurement:
+def take_point(session: Session, settings: MeasureSettings) -> Measurement:
     """A point that is not compared with earlier ones."""
     session.waiting_for = "readings"
-    settings, retakes = session.campaign.measure, 0
+    retakes = 0
     while True:
         # The first and the last sample serve only to read the references.
         samples = [session.sample() for _ in range(settings.readings + 2)]
-        problem = _reference_problem(session, samples)
+        problem = _reference_problem(session.campaign, settings, samples)
         if not problem or retakes == settings.retakes:
             break
         retakes += 1
@@ -63,13 +65,14 @@ def take_point(session: Session) -> Measurement:
     return replace(point, status=[(problem or OK) if s == OK else s for s in point.status])
 
 
-def _reference_problem(session: Session, samples: Sequence[Sample]) -> str | None:
-    campaign = session.campaign
+def _reference_problem(
+    campaign: Campaign, settings: MeasureSettings, samples: Sequence[Sample]
+) -> str | None:
     low, high = campaign.stimulus_range
-    limit = campaign.measure.stimulus_moves / 100 * (high - low)
+    limit = settings.stimulus_moves / 100 * (high - low)
     references = [([sample.stimulus for sample in samples], limit)]
     if campaign.bench.probes.unit:
-        references += [([sample.probe_c for sample in samples], campaign.measure.temperature_moves)]
+        references += [([sample.probe_c for sample in samples], settings.temperature_moves)]
     else:
         references += [([sample.air_c for sample in samples], math.inf)]
     if any(math.isnan(value) for values, _ in references for value in values):

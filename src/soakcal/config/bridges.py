@@ -6,6 +6,8 @@ from pydantic import Field, model_validator
 
 from soakcal.config.fields import Ohms, Section, read_in, written_in
 
+SHUNT_AGREEMENT = (0.8, 1.25)
+"""A shunt that gives less or more of its theoretical output than this shows a mistake."""
 BridgeOutput = Annotated[float, read_in("V/V"), written_in("V/V")]
 BridgeKind = Literal[
     "quarter",
@@ -32,6 +34,7 @@ class Bridge(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        low, high = SHUNT_AGREEMENT
         if self.lead and self.kind.startswith("full"):
             raise ValueError(
                 "`lead` is for quarter and half bridges. Measure a full bridge's excitation "
@@ -41,7 +44,7 @@ class Bridge(Section):
             raise ValueError("`shunt_reads` needs `shunt`, the resistor that was used")
         if self.shunt_reads is not None and self.lead:
             raise ValueError("a shunt at the gauge already corrects for the leads. Remove `lead`")
-        if self.shunt_reads is not None and not 0.8 <= self.shunt_reads / self.shunt_output <= 1.25:
+        if self.shunt_reads is not None and not low <= self.shunt_reads / self.shunt_output <= high:
             raise ValueError(
                 f"`shunt_reads` is too far from the {1e3 * self.shunt_output:.4f} mV/V that this "
                 "shunt should give. Check both resistances"

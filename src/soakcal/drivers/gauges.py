@@ -18,6 +18,8 @@ _FAILURE_MA = (3.6, 21.0)
 _MEASURING_MA = (3.82, 20.48)
 _NO_CURRENT_MA = 1.0
 _BAND_SPANS = 0.5
+_BROKEN_BRIDGE = 0.25
+"""In V/V. No strain gives this much."""
 _PROBE_BAND_C = (-200.0, 660.0)
 # IEC 60751.
 _RTD_A, _RTD_B, _RTD_C = 3.9083e-3, -5.775e-7, -4.183e-12
@@ -57,16 +59,20 @@ class Gauge:
         reading = raw[self.terminal]
         if not abs(reading) < OVERLOAD:
             return math.nan, "not a number" if math.isnan(reading) else "overload"
-        if self._ratiometric:
-            if math.isnan(excitation):
-                return math.nan, "no excitation"
-            reading /= excitation
-        if self._strain and abs(reading) >= 0.25:
-            return math.nan, "out of range"
-        output = self._strain.microstrain(reading) if self._strain else reading * self._scale
+        if self._ratiometric and math.isnan(excitation):
+            return math.nan, "no excitation"
+        output = self.output(reading, excitation)
         if self._band[0] < output < self._band[1]:
             return output, OK
         return math.nan, self._fault(output)
+
+    def output(self, reading: float, excitation: float) -> float:
+        """Whether valid or not."""
+        if self._ratiometric:
+            reading /= excitation
+        if self._strain:
+            return self._strain.microstrain(reading) if abs(reading) < _BROKEN_BRIDGE else math.inf
+        return reading * self._scale
 
     def _fault(self, output: float) -> str:
         ma = output * self._loop_ma
