@@ -11,6 +11,7 @@ from soakcal.simulator import SimulatedBench
 from tests.support import write_campaign
 
 SERIAL, TCP = "socket://127.0.0.1:1", "tcp://127.0.0.1:1"
+OTHER_SERIAL = "socket://127.0.0.1:2"
 CHAMBERS = {
     "watlow-f4": {"profile": "watlow-f4", "address": SERIAL, "switch_on": [1]},
     "watlow-f4t": {"profile": "watlow-f4t", "address": TCP, "switch_on": [1]},
@@ -18,8 +19,8 @@ CHAMBERS = {
     "weiss-simserv": {"profile": "weiss-simserv", "address": TCP},
 }
 CONTROLLERS = {
-    "druck-pace": {"profile": "druck-pace", "address": SERIAL},
-    "mensor-cpc": {"profile": "mensor-cpc", "address": SERIAL},
+    "druck-pace": {"profile": "druck-pace", "address": OTHER_SERIAL},
+    "mensor-cpc": {"profile": "mensor-cpc", "address": OTHER_SERIAL},
 }
 MANUAL_CHAMBER = {"profile": "manual-chamber", "address": None}
 HAND_PUMP = {"profile": "hand-pump", "address": None}

@@ -30,7 +30,7 @@ def test_lines_from_a_pipe_are_taken_one_for_each_request_until_it_closes(monkey
         operator.ask(REQUEST)
         assert wait_for_answer(operator) == ""
         operator.ask(REQUEST)
-        with pytest.raises(BenchError, match="standard input is closed.*Load 5 N"):
+        with pytest.raises(BenchError, match=r"standard input is closed.*Load 5 N"):
             wait_for_answer(operator)
 
 

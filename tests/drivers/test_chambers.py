@@ -248,7 +248,7 @@ def test_espec_panel_lock_is_explained(chamber):
     bench, device = chamber("espec-p300")
     device.protected = True
     bench.chamber.connect()
-    with pytest.raises(BenchError, match="PROTECT ON. Turn remote protection off"):
+    with pytest.raises(BenchError, match=r"PROTECT ON\. Turn remote protection off"):
         bench.chamber.set(30)
 
 

@@ -57,7 +57,7 @@ def test_a_set_point_beyond_the_range_is_refused_unsent(bench):
 
 def test_a_set_point_that_the_controller_refuses_is_reported(bench):
     bench.regulator.range_bar = 0.1
-    with pytest.raises(BenchError, match="(?i)refused .*out of range"):
+    with pytest.raises(BenchError, match=r"(?i)refused .*out of range"):
         bench.source.set(10)
     assert not bench.regulator.controlling
 
