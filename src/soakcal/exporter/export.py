@@ -1,76 +1,80 @@
 """Write one target's files for a whole calibration."""
 
-import csv
-import io
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import replace
 from pathlib import Path
 
-import jinja2
-
 from soakcal.calibration.results import Calibration
-from soakcal.config.export import ExportSettings, Target
-from soakcal.core.files import json_bytes, spreadsheet_text, write_whole
-from soakcal.exporter.rows import Rows, smallest_rows
-
-
-@dataclass(frozen=True)
-class ExportedUnit:
-    serial: str
-    symbol: str
-    bytes: int
-    max_error: float
-    """Table against model, in percent of span."""
-    table: Rows
-
-
-@dataclass(frozen=True)
-class Export:
-    target: str
-    simulated: bool
-    units: tuple[ExportedUnit, ...]
-    skipped: dict[str, str]
-    """Why each unit that has no table was skipped, by serial number."""
+from soakcal.config.export import ExportSettings
+from soakcal.core.files import json_bytes
+from soakcal.core.version import __version__
+from soakcal.exporter.arithmetic import Fixed
+from soakcal.exporter.build import build_lot
+from soakcal.exporter.describe import describe
+from soakcal.exporter.folder import MANIFEST, manifest_head, read_manifest, update_folder
+from soakcal.exporter.results import Export
+from soakcal.exporter.table import Kind
+from soakcal.exporter.targets import user_template
+from soakcal.exporter.targets.bundle import Bundle, Entry
+from soakcal.exporter.targets.registry import TARGETS
 
 
 def export_tables(
     calibration: Calibration,
-    target: Target,
+    target: str,
     settings: ExportSettings,
     out: Path,
     refused: Mapping[str, str],
+    template: Path | None = None,
 ) -> Export:
-    """`refused` gives the reason for each unit that must not get a table."""
-    units = []
-    skipped = {each.points.unit.serial: each.reason for each in calibration.unfitted} | dict(
-        refused
+    """`refused` gives the reason for each unit that must not get a table.
+
+    The target `template` fills in the user's own.
+    """
+    write = user_template.load(template) if template else TARGETS[target].write
+    arithmetic, built, impossible = build_lot(calibration, settings, target, refused)
+    entries = [
+        Entry(describe(each, target, settings, arithmetic), each.design.table, each.unit)
+        for each in built
+    ]
+    unfitted = {each.points.unit.serial: each.reason for each in calibration.unfitted}
+    export = Export(
+        target,
+        calibration.simulated,
+        arithmetic.name,
+        arithmetic if isinstance(arithmetic, Fixed) else None,
+        tuple(entry.about for entry in entries),
+        unfitted | impossible | dict(refused),
+        _notes(target, entries),
     )
-    for number, unit in enumerate(calibration.units, start=1):
-        if unit.serial in skipped:
-            continue
-        budget = settings.max_error or (unit.spec.tolerance_percent or 0.1) / 10
-        if found := smallest_rows(unit, budget):
-            table, error = found
-            size = 32 + 4 * sum(map(len, table.coefficients))
-            units.append(ExportedUnit(unit.serial, f"soakcal_unit_{number}", size, error, table))
-        else:
-            skipped[unit.serial] = f"no table meets the budget of {budget:g} % of span"
-    export = Export(target, calibration.simulated, tuple(units), skipped)
-    for name, text in (_csv_files if target == "csv" else _c_files)(export).items():
-        write_whole(out / name, text)
-    write_whole(out / "manifest.json", json_bytes(asdict(export), indent=1))
-    return export
+    old = read_manifest(out)
+    # A table must not outlive its unit's failure, but an export that made nothing replaces nothing.
+    if not entries and old and old["serials"] and old["serials"].isdisjoint(refused):
+        return replace(export, notes=(f"No unit was exported, so {out} keeps its earlier tables.",))
+    made = write(Bundle(export, entries, settings, calibration.campaign))
+    files = {name: data.encode() if isinstance(data, str) else data for name, data in made.items()}
+    manifest = manifest_head(files) | {"version": __version__} | vars(export)
+    notes = update_folder(out, files | {MANIFEST: json_bytes(manifest, indent=1)}, old)
+    if old and old.get("target") != target:
+        notes.append(f"A folder holds one export, so this replaced the {old.get('target')} one.")
+    return replace(export, notes=(*export.notes, *notes))
 
 
-def _c_files(export: Export) -> dict[str, str]:
-    templates = jinja2.Environment(loader=jinja2.PackageLoader("soakcal.exporter"))
-    names = ("soakcal.h", "soakcal.c")
-    return {name: templates.get_template(f"{name}.j2").render(export=export) for name in names}
+def _notes(target: str, entries: list[Entry]) -> tuple[str, ...]:
+    notes = [note] if target in TARGETS and (note := TARGETS[target].note) else []
+    if over := sum(entry.about.max_error > entry.about.budget for entry in entries):
+        notes.append(f"{over} of {len(entries)} tables err by more than their budget.")
+    if any(map(_passes_its_axes, entries)):
+        notes.append(
+            "The calibrated range passes the ends of your axes. The stated error holds only if "
+            "the firmware extends the end cells, as soakcal's evaluators do."
+        )
+    return tuple(notes)
 
 
-def _csv_files(export: Export) -> dict[str, str]:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    for unit in export.units:
-        writer.writerows([spreadsheet_text(unit.serial), *row] for row in unit.table.coefficients)
-    return {"tables.csv": text.getvalue()}
+def _passes_its_axes(entry: Entry) -> bool:
+    table = entry.table
+    pairs = ((table.raw_axis, table.raw_limits), (table.temperature_axis, table.temperature_limits))
+    return table.kind == Kind.GRID_WITH_AXES and any(
+        axis[0] > limits[0] or axis[-1] < limits[1] for axis, limits in pairs
+    )

@@ -1,19 +1,59 @@
-"""Read exported tables back from their files."""
+"""Read exported tables back from the files that ship."""
 
-import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Protocol
 
-from soakcal.core.arrays import Floats, Ints
-from soakcal.exporter.rows import Rows
+from soakcal.core.errors import InputError
+from soakcal.core.files import read_bytes
+from soakcal.exporter.arithmetic import Fixed
+from soakcal.exporter.build import Compensator, floating_point
+from soakcal.exporter.folder import MANIFEST, MAX_BYTES, digest, read_manifest
+from soakcal.exporter.targets.registry import TARGETS
+
+_EVALUATORS = ("soakcal.c", "soakcal_fixed.c")
 
 
-class Compensator(Protocol):
-    def apply(self, raw: Floats, temperature: Floats, /) -> tuple[Floats, Ints]:
-        """Stimuli and flags in the target's arithmetic, from the calibration's own output unit."""
+def best_target(targets: Iterable[str]) -> str:
+    """The one nearest to what firmware runs."""
+    chosen = set(targets)
+    return next((target for target in TARGETS if target in chosen), "c-float")
+
+
+def best_readable(tables: Path) -> Path | None:
+    """Among a run's `tables/<target>/` folders."""
+    return next((tables / name for name in TARGETS if (tables / name / MANIFEST).is_file()), None)
 
 
 def read_tables(folder: Path) -> dict[str, Compensator]:
-    """By serial number, from the folder of one target."""
-    manifest = json.loads((folder / "manifest.json").read_bytes())
-    return {unit["serial"]: Rows(**unit["table"]) for unit in manifest["units"]}
+    """By serial number. Every number of a table comes from the target's own file."""
+    manifest = read_manifest(folder)
+    if manifest is None:
+        raise InputError(f"{folder} has no {MANIFEST} as `soakcal export` writes it.")
+    target = str(manifest.get("target"))
+    if target not in TARGETS:
+        raise InputError(f"{folder}: tables of the target '{target}' cannot be read back.")
+    for name, written in manifest["files"].items():
+        if name in _EVALUATORS and digest(read_bytes(folder / name, MAX_BYTES)) != written:
+            raise InputError(
+                f"{folder / name} was edited, so its results are unknown. Export again."
+            )
+    try:
+        arithmetic = Fixed(**manifest["scaling"]) if manifest["scaling"] else floating_point(target)
+        tables = TARGETS[target].read(folder, manifest)
+        return {
+            unit["serial"]: Compensator(
+                target,
+                tables[unit["name"]].converted(*[arithmetic.cast] * 4),
+                arithmetic,
+                unit["raw_gain"],
+                unit["raw_offset"],
+                unit["identity"],
+                unit["max_error"],
+            )
+            for unit in manifest["units"]
+        }
+    except (ValueError, LookupError, TypeError, OverflowError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(
+            f"{folder}: the {target} tables are damaged: {cause}. Export them again."
+        ) from None

@@ -1,65 +1,160 @@
-"""The rows shape: at each temperature breakpoint, a polynomial in the raw reading."""
+"""The rows shape: at each temperature breakpoint a zero, a span and curvature terms.
+
+load = (raw − zero) / span
+value = low + (high − low) × (load + load × (1 − load) × Σ c[k] × (2 × load − 1)^k)
+"""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from numpy.polynomial import polynomial
 
-from soakcal.calibration.results import UnitCalibration
-from soakcal.core.arrays import Floats, Ints
+from soakcal.config.export import MOST_BREAKPOINTS
+from soakcal.core.arrays import Floats
+from soakcal.exporter.arithmetic import Arithmetic
+from soakcal.exporter.limits import limits_of
+from soakcal.exporter.measure import Error, Lattice, measure, subdivide, touching
+from soakcal.exporter.minimax import Minimax, interpolation_weights
+from soakcal.exporter.response import Response
+from soakcal.exporter.table import Kind, Table
 
-RAW_OUTSIDE, TEMPERATURE_OUTSIDE = 1, 2
-_MOST_ROWS, _MOST_TERMS = 64, 6
+_MOST_TERMS = 12
+_MOST_NUMBERS = 800
+_POLISHING_STEPS = 25
 
 
 @dataclass(frozen=True)
-class Rows:
-    """All in single precision, as firmware holds it."""
+class Size:
+    rows: int
+    own_terms: int
+    shared_terms: int
 
-    raw: tuple[float, float]
-    temperature: tuple[float, float]
-    value: tuple[float, float]
-    coefficients: list[list[float]]
+    @property
+    def terms(self) -> int:
+        return self.own_terms + self.shared_terms
 
-    def apply(self, raw: Floats, temperature: Floats) -> tuple[Floats, Ints]:
-        """Step for step what the C evaluator does."""
-        single = np.float32
-        table = np.array(self.coefficients, single)
-        (raw_low, raw_high), (cold, hot) = map(single, self.raw), map(single, self.temperature)
-        raw_in, degrees = np.asarray(raw, single), np.asarray(temperature, single)
-        x = (np.fmin(np.fmax(raw_in, raw_low), raw_high) - raw_low) / (raw_high - raw_low)
-        warm = np.fmin(np.fmax(degrees, cold), hot)
-        position = (warm - cold) / (hot - cold) * single(len(table) - 1)
-        row = np.minimum(position.astype(int), len(table) - 2)
-        share = position - row.astype(single)
-        value = np.zeros_like(x)
-        for column in table.T[::-1]:
-            value = value * x + (column[row] + share * (column[row + 1] - column[row]))
-        bounded = value.clip(single(self.value[0]), single(self.value[1]))
-        raw_ok = (raw_in >= raw_low) & (raw_in <= raw_high) & (bounded == value)
-        return bounded.astype(float), RAW_OUTSIDE * ~raw_ok + TEMPERATURE_OUTSIDE * (
-            warm != degrees
+    @property
+    def numbers(self) -> int:
+        return self.rows * (2 + self.own_terms) + self.shared_terms
+
+
+class RowsFitter:
+    """Errors and aims are in the unit of the stimulus."""
+
+    def __init__(self, response: Response, parabolic: bool) -> None:
+        self._response, self._parabolic = response, parabolic
+        middle = float(np.mean(response.temperature_limits))
+        self._zero, full = response.raw(response.region.stimulus_range, middle)
+        self._span = full - self._zero
+        self._fits: dict[Size, Minimax] = {}
+        self._samples: dict[tuple[int, int], tuple[Floats, Floats, Floats]] = {}
+
+    def smallest(self, aim: float) -> Size | None:
+        aim /= self._response.width
+        floors = (self._floor(terms) for terms in range(_MOST_TERMS + 1))
+        least = next((terms for terms, floor in enumerate(floors) if floor <= 1.2 * aim), None)
+        if least is None:
+            return None
+        best = None
+        # A spare term leaves more of the budget to temperature, which can save whole rows.
+        tight = self._floor(least) > 0.25 * aim
+        for terms in range(min(least + tight, _MOST_TERMS), least - 1, -1):
+            rows = 1
+            for own in range(terms, -1, -1):
+                room = (best.numbers - 1 if best else _MOST_NUMBERS) - (terms - own)
+                most = min(room // (2 + own), MOST_BREAKPOINTS)
+                if found := self._fewest_rows(rows, most, own, terms - own, aim, grow=not best):
+                    best, rows = found, found.rows
+        return best
+
+    def table(self, size: Size, budget: float, arithmetic: Arithmetic) -> tuple[Table, Error]:
+        response, solution = self._response, self._fit(size).polished(_POLISHING_STEPS)
+        cells = solution.cells.copy()
+        cells[:, 0] = self._zero + self._span * cells[:, 0]
+        cells[:, 1] = self._span * (1 + cells[:, 1])
+        lattice = self.lattice(size)
+        ends = response.raw(response.region.stimulus_range, lattice.temperatures)
+        loads = (lattice.raw[:, [0, -1]] - ends[:, :1]) / np.diff(ends)
+        reach = max(-loads.min(), loads.max() - 1)
+        error = max(budget, solution.worst * response.width)
+        curved = self._parabolic and size.rows > 2
+        table = Table(
+            Kind.PARABOLIC_ROWS if curved else Kind.LINEAR_ROWS,
+            cells=cells,
+            shared=solution.shared,
+            **limits_of(response, error * max(1, reach * response.width / response.spare), reach),
         )
+        return table, measure(table, lattice, arithmetic, response)
+
+    def _fewest_rows(
+        self, least: int, most: int, own: int, shared: int, aim: float, grow: bool
+    ) -> Size | None:
+        """With `grow`, work up from `least`, since a probe near `most` would be slow."""
+
+        def enough(rows: int) -> bool:
+            return self._fit(Size(rows, own, shared)).reaches(aim)
+
+        most = most if self._response.uses_temperature else min(most, 1)
+        if least > most:
+            return None
+        rows = least if grow else most
+        while not enough(rows):
+            if rows == most:
+                return None
+            least, rows = rows + 1, min(rows + 1 + rows // 3, most)
+        while least < rows:
+            middle = (least + rows) // 2
+            least, rows = (least, middle) if enough(middle) else (middle + 1, rows)
+        return Size(rows, own, shared)
+
+    def _floor(self, terms: int) -> float:
+        """About the error that this many terms would leave with a row for every temperature."""
+        _, along, wanted = self._sampled(1, terms)
+        basis = np.linalg.qr(along[::6]).Q
+        wanted = wanted[::6, :, None]
+        return float(np.abs(wanted - basis @ (basis.mT @ wanted)).max())
+
+    def _fit(self, size: Size) -> Minimax:
+        if size not in self._fits:
+            at, along, wanted = self._sampled(size.rows, size.terms)
+            curved = self._parabolic and size.rows > 2
+            across = interpolation_weights(np.linspace(0, 1, size.rows), at, curved)
+            self._fits[size] = Minimax(across, along, wanted, size.shared_terms)
+        return self._fits[size]
+
+    def _sampled(self, rows: int, terms: int) -> tuple[Floats, Floats, Floats]:
+        """The error to first order, in which zero and span enter linearly like the terms."""
+        response, intervals = self._response, max(rows - 1, 1)
+        count = intervals * max(6, -(-24 // intervals)) + 1 if response.uses_temperature else 1
+        if (count, terms) not in self._samples:
+            at, (cold, hot) = np.linspace(0, 1, count), response.temperature_limits
+            temperatures = (cold + (hot - cold) * at)[:, None]
+            low, high = response.stimulus_limits
+            stimuli = low + (high - low) * _chebyshev(13 + 4 * terms)
+            ends = response.raw(response.region.stimulus_range, temperatures)
+            raw = response.raw(stimuli, temperatures)
+            load = (raw - ends[:, :1]) / np.diff(ends)
+            gain = self._span / (response.width * response.slope(stimuli, temperatures))
+            curves = [load * (1 - load) * (2 * load - 1) ** k for k in range(terms)]
+            true = (stimuli - response.region.stimulus_range[0]) / response.width
+            wanted = true - load - gain * ((raw - self._zero) / self._span - load)
+            along = np.stack([-gain, -gain * load, *curves], axis=2)
+            self._samples[count, terms] = at, along, wanted
+        return self._samples[count, terms]
+
+    def lattice(self, size: Size) -> Lattice:
+        response, intervals = self._response, max(size.rows - 1, 1)
+        per_interval = max(12, 48 // intervals)
+        axis = np.linspace(*response.temperature_limits, intervals + response.uses_temperature)
+        temperatures = subdivide(axis, per_interval)[:, None]
+        stimuli = np.linspace(*response.stimulus_limits, 33 + 16 * size.terms)
+        low, high = response.region.limits(temperatures)
+        inside = touching((stimuli >= low - response.spare) & (stimuli <= high + response.spare))
+        raw = response.raw(stimuli, temperatures)
+        return Lattice(temperatures, raw, stimuli, inside, (per_interval, len(stimuli)))
 
 
-def smallest_rows(unit: UnitCalibration, budget_percent: float) -> tuple[Rows, float] | None:
-    """The smallest table within the budget, and its error in percent of span."""
-    (low, high), (cold, hot) = unit.region.stimulus_range, unit.region.temperature_range
-    spare, spare_degrees = unit.region.margins
-    stimuli, temperatures = np.meshgrid(np.linspace(low, high, 41), np.linspace(cold, hot, 253))
-    raw = unit.surface.output(stimuli, temperatures)
-    limits = (low - spare, high + spare)
-    reach = unit.surface.output(np.array(limits), temperatures[:, :1])
-    raw_range = (float(reach.min()), float(reach.max()))
-    ends = (cold - spare_degrees, hot + spare_degrees) if hot > cold else (-1e30, 1e30)
-    sizes = [(rows, terms) for rows in range(2, _MOST_ROWS) for terms in range(2, _MOST_TERMS)]
-    for rows, terms in sorted(sizes, key=np.prod):
-        coefficients = []
-        for at in np.linspace(*ends, rows):
-            x = (unit.surface.output(stimuli[0], at) - raw_range[0]) / np.ptp(raw_range)
-            coefficients.append(polynomial.polyfit(x, stimuli[0], terms - 1).tolist())
-        table = Rows(raw_range, ends, limits, coefficients)
-        error = 100 * float(np.abs(table.apply(raw, temperatures)[0] - stimuli).max()) / unit.span
-        if error <= budget_percent:
-            return table, error
-    return None
+@cache
+def _chebyshev(count: int) -> Floats:
+    """From 0 to 1, crowded at the ends as a polynomial's errors are."""
+    return np.asarray((1 - np.cos(np.linspace(0, np.pi, count))) / 2)

@@ -1,0 +1,160 @@
+"""The number systems of the targets: single precision, double precision and scaled integers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from soakcal.core.arrays import Floats, Ints
+from soakcal.exporter.table import Kind, NoTable, Numbers, Table
+
+FRACTION_BITS = 22
+"""Leaves room in 32 bits for a position among 255 breakpoints."""
+SATURATION = 2**30
+_LARGEST_STORED = 2**28
+_LARGEST_SCALED = 2**25
+_STEPS = 1e6
+"""Steps across a range, so that rounding an input costs no more than 0.00005 % of span."""
+_MOST_SHIFT = 20
+_MOST_CURVATURE = 40
+
+
+@dataclass(frozen=True)
+class Floating:
+    dtype: type[np.floating[Any]]
+    one = 1
+
+    @property
+    def name(self) -> str:
+        return np.dtype(self.dtype).name
+
+    def store(self, table: Table) -> Table:
+        with np.errstate(over="ignore"):
+            stored = table.converted(*[self.cast] * 4)
+        if not np.isfinite(np.hstack([stored.limits(), stored.numbers()])).all():
+            raise NoTable(f"its numbers are too large for {self.name}")
+        return stored
+
+    def cast(self, numbers: Any) -> Numbers:
+        return np.asarray(numbers, self.dtype)
+
+    def inputs(self, raw: Floats, temperature: Floats) -> tuple[Numbers, Numbers]:
+        with np.errstate(over="ignore"):
+            return self.cast(raw), self.cast(temperature)
+
+    def output(self, value: Numbers) -> Floats:
+        return np.asarray(value, float)
+
+    def widen(self, raw: Numbers) -> Numbers:
+        return raw
+
+    def times(self, number: Any, share: Any) -> Any:
+        return number * share
+
+    def half(self, share: Any) -> Any:
+        return share * 0.5
+
+    def ratio(self, part: Any, whole: Any) -> Any:
+        return part / whole
+
+    def whole(self, share: Numbers) -> Ints:
+        return share.astype(np.int64)
+
+
+SINGLE, DOUBLE = Floating(np.float32), Floating(np.float64)
+
+
+@dataclass(frozen=True)
+class Fixed:
+    """An integer is its quantity times a power of ten. A share has `FRACTION_BITS` binary places.
+
+    Every step fits 32 bits for any input: inputs and ratios are clamped, and `store` refuses a
+    table whose numbers leave too little room for the sums that follow.
+    """
+
+    raw_scale: float
+    temperature_scale: float
+    value_scale: float
+    raw_shift: int
+    """Binary places added to the raw input, so that a zero can lie between two ADC counts."""
+    one = 1 << FRACTION_BITS
+    name = "int32"
+
+    @classmethod
+    def chosen_for(cls, raw: Floats, temperature: Floats, value: Floats, counts: bool) -> "Fixed":
+        """One scaling for a whole lot, from a row of (least, greatest) per unit."""
+        raw_scale = _decimal_scale(raw, 1 if counts else _STEPS, 2 * _LARGEST_SCALED)
+        room = 2 * _LARGEST_SCALED / (np.abs(raw).max() * raw_scale)
+        shift = int(np.clip(np.log2(room), 0, _MOST_SHIFT))
+        others = (_decimal_scale(each, _STEPS, _LARGEST_SCALED) for each in (temperature, value))
+        return cls(raw_scale, next(others), next(others), shift)
+
+    def store(self, table: Table) -> Table:
+        # Past its end breakpoints, a grid weighs its values up to nine times over.
+        largest = _LARGEST_STORED // (4 if table.kind == Kind.GRID_WITH_AXES else 1)
+
+        def scaled(scale: float, limit: int) -> Any:
+            def convert(numbers: Any) -> Numbers:
+                integers = np.rint(numbers * scale)
+                if not (np.abs(integers) < limit).all():
+                    raise NoTable("its numbers could overflow 32-bit integers")
+                return np.asarray(integers, np.int64)
+
+            return convert
+
+        if not table.is_grid:
+            terms = 1.25 * np.abs(table.curvature).max(axis=0)
+            if terms @ (1 + 2 * table.margin) ** np.arange(len(terms)) > _MOST_CURVATURE:
+                raise NoTable("its curvature could overflow 32-bit integers")
+        return table.converted(
+            scaled(self.raw_scale * 2**self.raw_shift, _LARGEST_STORED),
+            scaled(self.temperature_scale, _LARGEST_STORED),
+            scaled(self.value_scale, largest),
+            scaled(self.one, _LARGEST_STORED),
+        )
+
+    def cast(self, numbers: Any) -> Numbers:
+        return np.asarray(numbers, np.int64)
+
+    def inputs(self, raw: Floats, temperature: Floats) -> tuple[Numbers, Numbers]:
+        def rounded(scaled: Floats) -> Numbers:
+            return self.cast(clamp(np.rint(scaled), -(2.0**31), 2.0**31 - 1))
+
+        return rounded(raw * self.raw_scale), rounded(temperature * self.temperature_scale)
+
+    def output(self, value: Numbers) -> Floats:
+        return np.asarray(value / self.value_scale, float)
+
+    def widen(self, raw: Numbers) -> Numbers:
+        limit = SATURATION >> self.raw_shift
+        return np.asarray(clamp(raw, -limit, limit) << self.raw_shift)
+
+    def times(self, number: Any, share: Any) -> Any:
+        return (number * share + self.one // 2) >> FRACTION_BITS
+
+    def half(self, share: Any) -> Any:
+        return share >> 1
+
+    def ratio(self, part: Any, whole: Any) -> Any:
+        # C rounds a quotient towards zero, and Python downwards.
+        size = np.minimum((np.abs(part) << FRACTION_BITS) // np.abs(whole), SATURATION)
+        return size * np.sign(part) * np.sign(whole)
+
+    def whole(self, share: Numbers) -> Ints:
+        return np.asarray(share >> FRACTION_BITS, np.int64)
+
+
+Arithmetic = Floating | Fixed
+
+
+def clamp(number: Any, low: Any, high: Any) -> Any:
+    """NaN becomes the lower limit."""
+    return np.fmin(np.fmax(number, low), high)
+
+
+def _decimal_scale(ranges: Floats, steps: float, largest: float) -> float:
+    width = float(np.median(np.ptp(ranges, axis=1)))
+    if width == 0:
+        return 1.0
+    wanted = max(np.ceil(np.log10(steps / width) - 1e-9), 0)
+    return float(10.0 ** min(wanted, np.floor(np.log10(largest / np.abs(ranges).max()))))

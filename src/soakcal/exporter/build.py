@@ -1,0 +1,139 @@
+"""Make a lot's tables in memory."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from soakcal.calibration.results import Calibration, UnitCalibration
+from soakcal.config.export import ExportSettings
+from soakcal.core.arrays import Floats, Ints
+from soakcal.exporter.arithmetic import DOUBLE, SINGLE, Arithmetic, Fixed
+from soakcal.exporter.design import Design, smallest_table, straight_line
+from soakcal.exporter.evaluate import evaluate
+from soakcal.exporter.grid import GridChoice
+from soakcal.exporter.raw_input import raw_input
+from soakcal.exporter.response import Response, response_of
+from soakcal.exporter.table import NoTable, Table
+
+_WITHOUT_EVALUATOR = ("csv", "json", "template")
+"""Whoever reads these writes the interpolation, and will assume straight lines."""
+
+
+@dataclass(frozen=True)
+class Compensator:
+    """One unit's table, applied as its target applies it."""
+
+    target: str
+    table: Table
+    arithmetic: Arithmetic
+    raw_gain: float
+    raw_offset: float
+    identity: str
+    """That of the calibration from which the table was made."""
+    max_error: float
+    """Table against model, in percent of span."""
+
+    def apply(self, output: ArrayLike, temperature: ArrayLike, /) -> tuple[Floats, Ints]:
+        """Stimuli and flags, from readings in the calibration's own output unit."""
+        raw = self.raw_gain * np.asarray(output, float) + self.raw_offset
+        inputs = self.arithmetic.inputs(*np.broadcast_arrays(raw, np.asarray(temperature, float)))
+        value, flags = evaluate(self.table, self.arithmetic, *inputs)
+        return self.arithmetic.output(value), flags
+
+
+@dataclass(frozen=True)
+class Built:
+    unit: UnitCalibration
+    response: Response
+    design: Design
+
+
+def build_tables(
+    calibration: Calibration, settings: ExportSettings, target: str = "c-float"
+) -> dict[str, Compensator]:
+    """By serial number, the tables that an export would write. A unit may have none."""
+    arithmetic, built, _ = build_lot(calibration, settings, target, ())
+    return {
+        each.unit.serial: Compensator(
+            target,
+            each.design.table,
+            arithmetic,
+            each.response.raw_input.gain,
+            each.response.raw_input.offset,
+            each.unit.identity,
+            each.design.max_error,
+        )
+        for each in built
+    }
+
+
+def build_lot(
+    calibration: Calibration, settings: ExportSettings, target: str, leave_out: Collection[str]
+) -> tuple[Arithmetic, list[Built], dict[str, str]]:
+    """The target's arithmetic, the tables, and why each other unit can have none."""
+    responses, built, skipped = [], [], {}
+    for unit in calibration.units:
+        try:
+            responses.append((unit, response_of(unit, raw_input(unit.spec.output_unit, settings))))
+        except NoTable as why:
+            skipped[unit.serial] = str(why)
+    arithmetic = floating_point(target)
+    if target == "c-fixed":
+        arithmetic = _scaling([response for _, response in responses])
+    for unit, response in responses:
+        if unit.serial not in leave_out:
+            try:
+                design = _design(unit, response, settings, target, arithmetic)
+                built.append(Built(unit, response, design))
+            except NoTable as why:
+                skipped[unit.serial] = str(why)
+    return arithmetic, built, skipped
+
+
+def floating_point(target: str) -> Arithmetic:
+    return DOUBLE if target in ("csv", "json", "linear") else SINGLE
+
+
+def line_temperature(unit: UnitCalibration, settings: ExportSettings) -> float:
+    chosen = settings.linear_temperature
+    return unit.surface.reference_temperature if chosen is None else chosen
+
+
+def _scaling(responses: list[Response]) -> Fixed:
+    if not responses:
+        return Fixed(1, 1, 1, 0)
+    ranges = np.array([(r.raw_range, r.temperature_limits, r.stimulus_limits) for r in responses])
+    counts = responses[0].raw_input.rails is not None
+    return Fixed.chosen_for(ranges[:, 0], ranges[:, 1], ranges[:, 2], counts)
+
+
+def _design(
+    unit: UnitCalibration,
+    response: Response,
+    settings: ExportSettings,
+    target: str,
+    arithmetic: Arithmetic,
+) -> Design:
+    if target == "linear":
+        design = straight_line(response, line_temperature(unit, settings), arithmetic)
+    else:
+        grid = GridChoice(settings.grid_size, settings.raw_axis, settings.temperature_axis)
+        default = "linear" if target in _WITHOUT_EVALUATOR else "parabolic"
+        design = smallest_table(
+            response,
+            settings.budget(unit.spec.tolerance_percent),
+            arithmetic,
+            grid if settings.is_grid else None,
+            (settings.interpolation or default) == "parabolic",
+        )
+    # Who fixes a table's size accepts its error, unless they state a budget as well.
+    error = design.error_at_temperature or design.max_error
+    if settings.max_error and error > settings.max_error:
+        what = "a straight line" if target == "linear" else "this grid"
+        raise NoTable(
+            f"the budget of {settings.max_error:g} % of span cannot be met: "
+            f"{what} errs by {error:.2g} %"
+        )
+    return design

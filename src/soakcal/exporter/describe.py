@@ -1,0 +1,67 @@
+"""What every export says of a unit: its units, ranges, errors and test vectors."""
+
+import numpy as np
+
+from soakcal.config.export import ExportSettings
+from soakcal.exporter.arithmetic import Arithmetic
+from soakcal.exporter.build import Built, line_temperature
+from soakcal.exporter.evaluate import evaluate
+from soakcal.exporter.names import name_of
+from soakcal.exporter.results import ExportedUnit, Vector
+from soakcal.exporter.table import plain
+from soakcal.exporter.targets import image
+
+_C_HEADER_BYTES = 32
+"""A `soakcal_table_t` where pointers take eight bytes."""
+# Shares of the stimulus and temperature ranges: the corners, two inner points, then outside.
+_LOADS = np.array([0, 1, 0, 1, 0.5, 0.3, 1.5, 0.5])
+_WARMTHS = np.array([0, 0, 1, 1, 0.5, 0.85, 0.5, 1.5])
+
+
+def describe(
+    built: Built, target: str, settings: ExportSettings, arithmetic: Arithmetic
+) -> ExportedUnit:
+    unit, response, table = built.unit, built.response, built.design.table
+    name, is_line = name_of(unit.serial), target == "linear"
+    units = (response.raw_input.unit, unit.spec.temperature_unit, unit.spec.stimulus_unit)
+    size = 8 if is_line else _C_HEADER_BYTES + 4 * len(table.numbers())
+    if target in image.FORMATS:
+        size = image.length(table, (unit.serial, *units))
+    at = line_temperature(unit, settings) if is_line and unit.has_temperature else None
+    return ExportedUnit(
+        serial=unit.serial,
+        name=name,
+        symbol=f"soakcal_fixed_{name}" if target == "c-fixed" else f"soakcal_{name}",
+        identity=unit.identity,
+        shape="line" if is_line else "grid" if table.is_grid else "rows",
+        rows=table.cells.shape[0],
+        columns=table.cells.shape[1],
+        bytes=size,
+        max_error=built.design.max_error,
+        budget=settings.budget(unit.spec.tolerance_percent),
+        left_out_error=unit.left_out.worst_percent if unit.left_out else None,
+        error_at_temperature=built.design.error_at_temperature,
+        linear_temperature=at,
+        raw_unit=units[0],
+        temperature_unit=units[1],
+        value_unit=units[2],
+        raw_range=response.raw_range,
+        temperature_range=unit.region.temperature_range if response.uses_temperature else None,
+        value_range=unit.region.stimulus_range,
+        raw_gain=response.raw_input.gain,
+        raw_offset=response.raw_input.offset,
+        test_vectors=_vectors(built, arithmetic)[: 6 if is_line else None],
+    )
+
+
+def _vectors(built: Built, arithmetic: Arithmetic) -> tuple[Vector, ...]:
+    response = built.response
+    cold, hot = response.region.temperature_range
+    temperatures = cold + (hot - cold) * _WARMTHS
+    calibrated = temperatures.clip(cold, hot)
+    low, high = response.region.limits(calibrated)
+    raw = response.raw(low + (high - low) * _LOADS.clip(0, 1), calibrated)
+    raw += (_LOADS - _LOADS.clip(0, 1)) * np.ptp(response.raw_range)
+    inputs = arithmetic.inputs(raw, temperatures)
+    columns = (*inputs, *evaluate(built.design.table, arithmetic, *inputs))
+    return tuple(Vector(*row) for row in zip(*map(plain, columns), strict=True))

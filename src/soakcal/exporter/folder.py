@@ -1,0 +1,115 @@
+"""Bring a folder up to date with an export: all of it or none, and only soakcal's own files."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from soakcal.core.errors import InputError
+from soakcal.core.files import read_bytes
+
+MANIFEST = "manifest.json"
+FORMAT = 1
+MAX_BYTES = 2**30
+_MARK = b"Written by soakcal"
+_OWN_NAME = re.compile(r"(selftest/)?[^/\\:]*[^/\\:.]")
+
+
+def digest(content: bytes) -> str:
+    """Blind to line ends, which version control may change."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def read_manifest(folder: Path) -> dict[str, Any] | None:
+    """None where the folder has no manifest of soakcal's."""
+    path = folder / MANIFEST
+    try:
+        manifest = json.loads(read_bytes(path, MAX_BYTES)) if path.is_file() else {}
+        if manifest["generator"] != _MARK.decode():
+            return None
+        if manifest["format"] > FORMAT:
+            raise InputError(f"{path} has format {manifest['format']}. Upgrade soakcal to read it.")
+        files = {name: str(sha) for name, sha in manifest["files"].items()}
+        manifest["serials"] = {unit["serial"] for unit in manifest["units"]}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return None
+    return dict(manifest, files={name: files[name] for name in files if _OWN_NAME.fullmatch(name)})
+
+
+def manifest_head(files: Mapping[str, bytes]) -> dict[str, Any]:
+    digests = {name: digest(content) for name, content in files.items()}
+    return {"generator": _MARK.decode(), "format": FORMAT, "files": digests}
+
+
+def update_folder(
+    folder: Path, files: Mapping[str, bytes], old: dict[str, Any] | None
+) -> list[str]:
+    """Write `files`, and remove what is left of the `old` manifest's. Returns notes."""
+    try:
+        written: dict[str, str] = old["files"] if old else {}
+        present = {
+            name: (folder / name).read_bytes()
+            for name in dict.fromkeys([*written, *files])
+            if (folder / name).exists()
+        }
+        outgoing = {name: found for name, found in present.items() if found != files.get(name)}
+        kept = {
+            name: _spare_name(folder, name, found, name in written)
+            for name, found in outgoing.items()
+            if digest(found) != written.get(name) and not (old and name == MANIFEST)
+        }
+        incoming = {name: files[name] for name in files if name in outgoing or name not in present}
+        _swap(folder, incoming, [*outgoing], kept)
+    except OSError as error:
+        raise InputError(
+            f"{error.filename or folder}: cannot be written: {error.strerror}. No table was "
+            "changed. Check the folder, and close the file if another program has it open."
+        ) from error
+    with suppress(OSError):
+        if any(name.startswith("selftest/") for name in outgoing):
+            (folder / "selftest").rmdir()
+    return [f"{name} had been changed, so it is kept as {kept[name]}." for name in kept]
+
+
+def _spare_name(folder: Path, name: str, found: bytes, listed: bool) -> str:
+    """Where a file of soakcal's goes once someone has edited it. Nobody else's file is moved."""
+    if not listed and _MARK not in found[:300]:
+        raise InputError(
+            f"{folder / name} is in the way, and no export in that folder lists it. "
+            "Move it, or export to another folder."
+        )
+    spares = (f"{name}.kept{number}" for number in count(1))
+    return next(spare for spare in spares if not (folder / spare).exists())
+
+
+def _swap(
+    folder: Path, incoming: Mapping[str, bytes], outgoing: list[str], kept: Mapping[str, str]
+) -> None:
+    """Everything is on disk before the first rename, and a failed rename undoes the others."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".soakcal-", dir=folder) as spare, ExitStack() as undo:
+        # Drafts are not made in `spare`, whose private permissions they would keep on Windows.
+        drafts = {name: folder / f".{Path(spare).name}-{i}" for i, name in enumerate(incoming)}
+        for name, draft in drafts.items():
+            undo.callback(draft.unlink, missing_ok=True)
+            with draft.open("wb") as file:
+                file.write(incoming[name])
+                file.flush()
+                os.fsync(file.fileno())
+        moves = [
+            (folder / name, folder / kept[name] if name in kept else Path(spare, str(number)))
+            for number, name in enumerate(outgoing)
+        ]
+        moves += [(draft, folder / name) for name, draft in drafts.items()]
+        # The manifest changes last, so that it still lists the old files after a power cut.
+        for source, place in sorted(moves, key=lambda move: folder / MANIFEST in move):
+            place.parent.mkdir(exist_ok=True)
+            source.replace(place)
+            undo.callback(place.replace, source)
+        undo.pop_all()

@@ -1,0 +1,77 @@
+"""The user's own Jinja template, filled in inside a sandbox."""
+
+import traceback
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from soakcal.core.errors import InputError
+from soakcal.core.files import decode, read_bytes
+from soakcal.exporter.folder import MANIFEST
+from soakcal.exporter.names import inert
+from soakcal.exporter.targets.bundle import Bundle, Entry, Files
+from soakcal.exporter.targets.json_file import unit_data
+from soakcal.exporter.targets.rendering import banner, literal, summary
+
+if TYPE_CHECKING:
+    import jinja2
+
+_EXAMPLES = {"crbasic": Path(__file__).parents[1] / "templates" / "crbasic.cr1x.j2"}
+_MAX_TEMPLATE_BYTES = 2**20
+_MAX_CHARACTERS = 2**26
+_TEXTS = ("serial", "raw_unit", "temperature_unit", "value_unit")
+
+
+def load(path: Path) -> Callable[[Bundle], Files]:
+    """Compile it now, so that a mistake shows before any table is made."""
+    import jinja2.sandbox
+
+    path = path if path.is_file() else _EXAMPLES.get(str(path), path)
+    name = path.stem if path.suffix.lower() in (".j2", ".jinja", ".jinja2") else path.name
+    if name.lower() == MANIFEST:
+        raise InputError(f"{path}: soakcal writes {MANIFEST} itself. Rename the template.")
+    sandbox = jinja2.sandbox.ImmutableSandboxedEnvironment(
+        loader=jinja2.DictLoader({}),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    sandbox.filters["literal"] = literal
+    sandbox.globals["refuse"] = _refuse
+    try:
+        template = sandbox.from_string(decode(read_bytes(path, _MAX_TEMPLATE_BYTES), path))
+    except jinja2.TemplateSyntaxError as error:
+        raise InputError(f"{path}, line {error.lineno}: {error.message}") from None
+    except (RecursionError, SyntaxError):
+        raise InputError(f"{path}: nested too deeply") from None
+    return partial(_fill, template, path, name)
+
+
+def _fill(template: "jinja2.Template", path: Path, name: str, bundle: Bundle) -> Files:
+    units = [_unit(entry) for entry in bundle.entries]
+    pieces, length = [], 0
+    try:
+        simulated = bundle.export.simulated
+        for piece in template.generate(units=units, banner=banner(bundle), simulated=simulated):
+            pieces.append(piece)
+            length += len(piece)
+            if length > _MAX_CHARACTERS:
+                raise ValueError(f"it writes more than the limit of {_MAX_CHARACTERS} characters")
+    except Exception as error:  # A template is a program, and can fail in any way.
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == "<template>"]
+        raise InputError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from None
+    return {name: "".join(pieces)}
+
+
+def _unit(entry: Entry) -> dict[str, Any]:
+    data = unit_data(entry)
+    data["model"]["output_unit"] = inert(data["model"]["output_unit"])
+    safe = {key: inert(data[key]) for key in _TEXTS}
+    return data | safe | {"serial_as_typed": data["serial"], "summary": summary(entry.about)}
+
+
+def _refuse(why: str) -> None:
+    raise ValueError(why)
