@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from soakcal.core.estimate import Estimate
 from soakcal.report import numbers
 from soakcal.report.levels import levels
 from soakcal.report.svg import Key, Plot
@@ -87,3 +88,10 @@ def test_outliers_that_mask_each_other_are_found():
 def test_a_uniform_lot_seldom_has_an_outlier(size):
     lots = np.random.default_rng(size).normal(size=(600, size))
     assert np.mean([bool(outliers(values)) for values in lots]) < 0.035
+
+
+def test_a_small_coefficient_shares_a_power_of_ten_with_its_interval():
+    small = Estimate(-6.8114e-7, 9.5e-8, 4.1, (-9.42e-7, -4.2028e-7))
+    assert numbers.coefficient(small) == ("−680e-9", "−940e-9 to −420e-9", "95e-9")
+    bound = Estimate(0.79923, 0.0009, 5, None, se_is_lower_bound=True)
+    assert numbers.coefficient(bound) == ("0.79923", "no interval", "≥ 0.00090")

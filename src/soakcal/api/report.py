@@ -27,8 +27,6 @@ def write_report(folder: PathName) -> Path:
 
 
 def save_report(calibration: Calibration, assessment: Assessment, folder: Path) -> Path:
-    # A file may have been fitted into a run's folder, and that run's record is not the file's.
-    run = folder if calibration.campaign and (folder / FILE_NAME).exists() else None
     path = folder / "report.html"
-    write_whole(path, render_report(calibration, assessment, run))
+    write_whole(path, render_report(calibration, assessment, folder))
     return path

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from soakcal.assessment import Assessment
 from soakcal.calibration.results import Calibration
+from soakcal.journal import FILE_NAME
 from soakcal.report.log_plots import log_plots, shared_logs
 from soakcal.report.lot_page import LotPage
 from soakcal.report.pages import render
@@ -12,9 +13,11 @@ from soakcal.report.run_record import read_record
 from soakcal.report.unit_page import UnitPage, unused
 from soakcal.report.unlike import FEWEST, unlike_the_rest
 
+_RUN = "the run"
 
-def render_report(calibration: Calibration, assessment: Assessment, run: Path | None) -> str:
-    """`run` is the folder with the journal, where there is one."""
+
+def render_report(calibration: Calibration, assessment: Assessment, folder: Path) -> str:
+    """`folder` holds the journals of the run and its verifications, where there are any."""
     unlike = unlike_the_rest(calibration.units)
     pages = [
         UnitPage(number, unit, judged, unlike.get(unit.serial, []))
@@ -26,6 +29,11 @@ def render_report(calibration: Calibration, assessment: Assessment, run: Path | 
     specs = {points.unit.serial: points.unit for points in every}
     soaks = max((len(set(p.soak.tolist())) for p in every if p.soak is not None), default=0)
     lot = LotPage(pages, len(calibration.unfitted), soaks)
+    # A file may have been fitted into a run's folder, and that run's record is not the file's.
+    has_run = calibration.campaign and (folder / FILE_NAME).exists()
+    folders = {_RUN: folder} if has_run else {}
+    folders |= {v.folder.replace("-", " "): folder / v.folder for v in assessment.verifications}
+    records = {name: read_record(each) for name, each in folders.items()}
     return render(
         "report.html.j2",
         calibration=calibration,
@@ -33,8 +41,9 @@ def render_report(calibration: Calibration, assessment: Assessment, run: Path | 
         identity=_identity(pages),
         lot=lot,
         specs=specs,
-        run=run and read_record(run),
-        verifications=[(v, read_record(run / v.folder)) for v in assessment.verifications if run],
+        run=records.get(_RUN),
+        records=records,
+        simulated=calibration.simulated or any(v.simulated for v in assessment.verifications),
         logs=[
             (lot.who(serials), log, log_plots(log, specs[serials[0]]))
             for log, serials in shared_logs(calibration.logs)

@@ -60,14 +60,19 @@ def estimate(value: Estimate | None) -> str:
     return with_minus(str(value)) if value.ci95 else rounded(value.estimate, value.se)
 
 
-def interval(value: Estimate) -> str:
-    if value.ci95 is None:
-        return "no interval"
-    return " to ".join(rounded(limit, value.ci95[1] - value.estimate) for limit in value.ci95)
-
-
-def standard_error(value: Estimate) -> str:
-    return ("≥ " if value.se_is_lower_bound else "") + significant(value.se)
+def coefficient(value: Estimate) -> tuple[str, str, str]:
+    """The value, its interval and its standard error. Very small or large, they share a power."""
+    size = max(abs(value.estimate), value.se or 0)
+    power = 0 if not size or 1e-3 <= size < 1e7 else 3 * math.floor(math.log10(size) / 3)
+    value, suffix = value.scaled(10.0**-power), f"e{power}" if power else ""
+    margin = value.ci95[1] - value.estimate if value.ci95 else value.se
+    limits = [rounded(limit, margin) + suffix for limit in value.ci95 or ()]
+    se = "–" if value.se is None else significant(value.se) + suffix
+    return (
+        rounded(value.estimate, margin) + suffix,
+        " to ".join(limits) or "no interval",
+        f"≥ {se}" if value.se_is_lower_bound else se,
+    )
 
 
 def labelled(quantity: str, unit: str) -> str:

@@ -26,19 +26,17 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.filters.update(
+        coefficient=numbers.coefficient,
         duration=format_duration,
         estimate=numbers.estimate,
         fixed=numbers.fixed,
-        interval=numbers.interval,
         labelled=numbers.labelled,
         measured=numbers.measured,
         plain=numbers.plain,
         ranges=numbers.ranges,
-        rounded=numbers.rounded,
         sentence=sentence,
         significant=numbers.significant,
         stamp=numbers.stamp,
-        standard_error=numbers.standard_error,
         symbol=symbol,
     )
     return templates

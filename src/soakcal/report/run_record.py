@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -23,6 +24,13 @@ class RunRecord:
     @cached_property
     def campaign(self) -> Campaign:
         return Campaign.model_validate(self.history.campaign)
+
+    @property
+    def overdue(self) -> list[str]:
+        """The references whose certificate had run out by the end of the run."""
+        ended = datetime.fromisoformat(self.last_utc).date()
+        certificates = self.campaign.bench.certificates
+        return [name for name, certificate in certificates.items() if certificate.overdue(ended)]
 
 
 def read_record(folder: Path) -> RunRecord:

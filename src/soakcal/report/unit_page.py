@@ -11,6 +11,7 @@ from soakcal.assessment import UnitAssessment
 from soakcal.assessment.results import Errors
 from soakcal.calibration.results import UnitCalibration
 from soakcal.core.estimate import Estimate
+from soakcal.core.noise import effective_bits, pooled_noise, snr_db
 from soakcal.core.points import OK, Points
 from soakcal.core.units import symbol
 from soakcal.report import unit_plots
@@ -47,6 +48,8 @@ class UnitPage:
 
     def percent(self, value: float | None) -> str:
         """An error in percent of span, rounded to the unit's uncertainty."""
+        if value == np.inf:
+            return "∞"
         budget = self.judged.budget
         # An exact fit has only rounding error left, which is no measure of anything.
         return rounded(
@@ -83,6 +86,15 @@ class UnitPage:
             )
             for group in by_temperature(errors.points)
         ]
+
+    def noise(self) -> tuple[float, float, float] | None:
+        """One reading's standard deviation, the SNR in dB and the effective bits, where known."""
+        points = self.judged.fitted.points
+        if points.scatter is None or points.count is None:
+            return None
+        noise = pooled_noise(points.scatter, points.count)
+        span = self.unit.sensitivity.estimate * self.unit.span
+        return (noise, snr_db(span, noise), effective_bits(span, noise)) if noise > 0 else None
 
     def estimates(self) -> list[tuple[str, Estimate, str]]:
         """Name, value and unit of each characteristic that the fit gives."""
