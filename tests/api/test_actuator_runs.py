@@ -12,7 +12,7 @@ from soakcal.config import load_campaign
 from soakcal.core.files import shipped
 from soakcal.drivers.links import Links
 from soakcal.drivers.rig import Rig
-from soakcal.journal import read_events
+from soakcal.journal import read_events, read_history
 from soakcal.simulator import SimulatedBench
 from tests.actuators import (
     CHAMBERS,
@@ -21,10 +21,11 @@ from tests.actuators import (
     MANUAL_CHAMBER,
     SERIAL,
     SHORT,
+    TCP,
     campaign_file,
 )
 from tests.ptys import pty_to
-from tests.support import soakcal
+from tests.support import CONFIGS, soakcal
 
 PAGE = Path(__file__).parents[2] / "docs" / "chambers-and-sources.md"
 WEIGHTS = {"profile": "dead-weights", "address": None, "gravity": "9.78 m/s2"}
@@ -41,26 +42,26 @@ def on_ptys(stack, campaign):
     return campaign.model_copy(update={"bench": campaign.bench.model_copy(update=moved)})
 
 
-def run_and_judge(folder, chamber, source):
+def run_and_judge(folder, chamber, source, operate=lambda operator: operator):
     campaign = load_campaign(campaign_file(folder, chamber, source, **SHORT))
     schedule = schedule_for(campaign, 1)
-    truth = []
+    truth = {}
     with ExitStack() as stack:
         bench = stack.enter_context(SimulatedBench(campaign))
         wired = on_ptys(stack, bench.campaign)
-        rig = stack.enter_context(closing(Rig(wired, Links(), bench.clock, bench.operator)))
+        rig = stack.enter_context(closing(Rig(wired, Links(), bench.clock, operate(bench.operator))))
 
         def listen(event, history):
             if event["event"] == "point":
-                truth.append(bench.world.applied)
+                truth[event["soak"], event["step"]] = bench.world.applied
 
         history = perform(campaign, schedule, folder / "run", rig, True, listen)
-    points = [event for event in read_events(folder / "run") if event["event"] == "point"]
+    points = read_history(folder / "run").points
     assert history.complete
     assert history.safe
     assert len(points) == sum(len(soak.steps) for soak in schedule.soaks)
-    for point, applied in zip(points, truth, strict=True):
-        assert point["stimulus"] == pytest.approx(applied, abs=0.01)
+    for point in points:
+        assert point["stimulus"] == pytest.approx(truth[point["soak"], point["step"]], abs=0.01)
         assert point["stimulus"] == pytest.approx(point["planned_stimulus"], abs=0.08)
         planned_c = schedule.soaks[point["soak"]].temperature_c
         assert point["temperature"] == pytest.approx(planned_c, abs=1)
@@ -84,6 +85,52 @@ def test_a_whole_run(tmp_path, chamber, source):
     run_and_judge(tmp_path, chamber, source)
 
 
+class Dawdler:
+    """Takes a long time over the first prompt that offers a redo, and then asks for one."""
+
+    def __init__(self, operator):
+        self.operator, self.ask_again, self.polls = operator, None, 0
+
+    def ask(self, request):
+        if self.ask_again is None and "redo" in request.text:
+            self.ask_again = True
+        self.operator.ask(request)
+
+    def answer(self):
+        if not self.ask_again:
+            return self.operator.answer()
+        self.polls += 1
+        if self.polls < 200:
+            return None
+        self.ask_again = False
+        return "redo"
+
+
+def test_logging_goes_on_while_a_prompt_waits_and_a_redo_replaces_the_point(tmp_path):
+    run_and_judge(tmp_path, None, HAND_PUMP, Dawdler)
+    kinds = [event["event"] for event in read_events(tmp_path / "run")]
+    assert kinds.count("redo") == 1
+    assert kinds.count("point") == len(read_history(tmp_path / "run").points) + 1
+    before = kinds[: kinds.index("redo")][::-1]
+    assert before[: before.index("prompt")].count("sample") >= 5
+
+
+@pytest.mark.parametrize(
+    "name", ["absolute-sensors", "hand-pump", "strain-gauges", "one-cell-by-hand"]
+)
+def test_a_shipped_campaign_passes_its_check_and_runs_unattended(tmp_path, name):
+    result = soakcal("run", CONFIGS / f"{name}.yaml", "--simulate", "--out", tmp_path)
+    assert result.exit_code == 0, result.output
+    assert read_history(tmp_path).safe
+
+
+def test_a_leak_shows_behind_a_hand_pump(tmp_path):
+    path = campaign_file(tmp_path, source=HAND_PUMP, simulation={"faults": [{"kind": "leak"}]})
+    result = soakcal("check", path, "--simulate")
+    assert result.exit_code == 3
+    assert "There is a leak" in result.output
+
+
 def test_the_profiles_on_the_docs_page_run_through_stand_ins(tmp_path):
     (tmp_path / "hardware_profiles").mkdir()
     for name, text in re.findall(r"# file: (\S+)\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL):
@@ -91,6 +138,12 @@ def test_the_profiles_on_the_docs_page_run_through_stand_ins(tmp_path):
     history = run_and_judge(tmp_path, {"profile": "my-chamber"}, {"profile": "my-controller"})
     assert "unchecked" in history.identities["chamber"]
     assert "unchecked" in history.identities["source"]
+
+
+def test_the_least_modbus_profile_runs_through_a_stand_in(tmp_path):
+    slots = "numbers: integer\nair: 1\nset_point: 2\nunits: degF\ndecimals: 2\n"
+    (tmp_path / "mine.yaml").write_text(f"description: Mine\ndriver: modbus-chamber\n{slots}")
+    run_and_judge(tmp_path, {"profile": "mine.yaml", "address": TCP}, None)
 
 
 @pytest.mark.parametrize(

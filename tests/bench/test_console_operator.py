@@ -1,3 +1,4 @@
+import io
 import os
 import sys
 import time
@@ -51,6 +52,9 @@ def test_an_enter_pressed_too_early_at_a_terminal_confirms_nothing(monkeypatch):
         keyboard.write(b"\n")
         select.select([near], [], [])
         operator = ConsoleOperator()
+        monkeypatch.setattr(sys, "stderr", io.StringIO())
         operator.ask(REQUEST)
+        while "Load 5 N" not in sys.stderr.getvalue():
+            time.sleep(0.005)
         keyboard.write(b"5.02\n")
         assert wait_for_answer(operator) == "5.02"

@@ -75,7 +75,8 @@ def _replay_sitting(
             with closing(Rig(campaign, links, player, player, player.heard)) as rig:
                 perform(campaign, history.schedule, scratch, rig, history.start["simulated"])
         except BenchError as error:
-            stop = str(error)
+            # The outer error goes on to say whether the bench is safe, and there is no bench.
+            stop = str(error.__cause__ or error)
         return _points_after(scratch, player.events), stop
 
 

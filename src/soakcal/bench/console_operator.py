@@ -5,52 +5,61 @@ import signal
 import sys
 import threading
 from contextlib import suppress
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 
 from soakcal.core.errors import BenchError
 from soakcal.core.operator import Request
 
 _LONGEST_ANSWER = 200
+_AFTER_PROGRESS_S = 0.25
+"""Progress lines that are on their way get out first, so that the prompt is the last line."""
 
 
 class ConsoleOperator:
     """Threads do the printing and the reading: a click in a Windows console blocks both."""
 
     def __init__(self) -> None:
-        self._lines: SimpleQueue[str | None] = SimpleQueue()
-        self._reading = False
-        self._asked = ""
+        self._lines: SimpleQueue[tuple[Request | None, str | None]] = SimpleQueue()
+        """Each line, or None for the end of input, with the prompt that was showing then."""
+        self._asked: Request | None = None
+        self._shown: Request | None = None
+        self._reader = threading.Lock()
 
     def ask(self, request: Request) -> None:
-        self._asked = request.text
-        if self._reading and not self._lines.empty():
-            # That was the answer to a request which this one replaces.
-            self._lines.get()
-            self._reading = False
-        _discard_typed_ahead()
-        threading.Thread(target=_show, args=(request.text,), daemon=True).start()
-        if not self._reading:
-            self._reading = True
-            threading.Thread(target=lambda: self._lines.put(_read_line()), daemon=True).start()
+        self._asked = request
+        timer = threading.Timer(_AFTER_PROGRESS_S, self._converse, [request])
+        timer.daemon = True
+        timer.start()
 
     def answer(self) -> str | None:
-        if self._reading:
-            try:
-                line = self._lines.get_nowait()
-            except Empty:
-                return None
-            self._reading = False
-            if line is not None:
-                return line
-        raise BenchError(
-            "a step needs the operator, but standard input is closed. "
-            f"Start the command in a terminal. The step was: {self._asked}"
-        )
+        while not self._lines.empty():
+            shown, line = self._lines.get()
+            if shown is None or shown is not self._asked:
+                continue
+            if line is None:
+                # It stays the answer for as long as this request stands.
+                self._lines.put((shown, line))
+                raise BenchError(
+                    "a step needs the operator, but standard input is closed. "
+                    f"Start the command in a terminal. The step was: {shown.text}"
+                )
+            return line
+        return None
 
-
-def _show(text: str) -> None:
-    with suppress(OSError, ValueError):
-        print(f"\a>>> {text}", file=sys.stderr, flush=True)
+    def _converse(self, request: Request) -> None:
+        if request is not self._asked:
+            return
+        _discard_typed_ahead()
+        self._shown = request
+        with suppress(OSError, ValueError):
+            if sys.stderr:
+                print(f"\a>>> {request.text}", file=sys.stderr, flush=True)
+        # The reader of a prompt that this one replaces may still be waiting. It then serves.
+        with self._reader:
+            if self._shown is request:
+                line = _read_line()
+                shown, self._shown = self._shown, None
+                self._lines.put((shown, line))
 
 
 def _discard_typed_ahead() -> None:

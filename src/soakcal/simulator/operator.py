@@ -32,6 +32,10 @@ class SimulatedOperator:
         if self._done_s is None or self._world.clock.now() < self._done_s:
             return None
         self._done_s = None
+        if self._typed:
+            # The pump is let go, so that only a leak can change the pressure.
+            self._world.catch_up()
+            self._world.stimulus.hold(self._world.time_s)
         return self._typed
 
     def _applied(self, asked: float) -> float:

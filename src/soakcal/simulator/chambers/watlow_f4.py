@@ -43,7 +43,7 @@ class WatlowF4(ModbusDevice):
                     self.panel.running = bool(word)
 
     def _register(self, address: int) -> int:
-        panel, per_degree = self.panel, 10**self.decimals
+        panel, per_degree = self.panel, 10.0**self.decimals
         match address:
             case 0:
                 return 5270
