@@ -19,3 +19,6 @@ seed: 1                                   # of the run order; without it, each r
 
 export:
   targets: [c-float, csv]
+
+verify:
+  after_run: no                           # or later, with `soakcal verify`

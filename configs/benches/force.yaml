@@ -11,6 +11,7 @@ chamber:
 source:
   profile: dead-weights                       # the cells hang in one string
   range: [0 N, 500 N]
+  gravity: 9.8123 m/s2                        # local; with air buoyancy it corrects the weights
 
 daqs:
   daq:
@@ -33,3 +34,13 @@ slots:
   - {channel: 102}
   - {channel: 103}
   - {channel: 104}
+
+# Replace these with your certificates' figures, and delete any that you lack: it is then
+# reported as missing. A figure without k is a pair of limits.
+uncertainty:
+  simulated_only: yes                         # delete this line once the figures are your own
+  reference: {of_reading: 0.001 %}
+  daq: {of_reading: 0.002 %, fixed: 1 uV}
+  excitation: {fixed: 1 mV}
+  probe: {fixed: 0.01 K}
+  gradient: {fixed: 0.35 K, k: 2}             # between any unit and the probe

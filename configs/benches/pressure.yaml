@@ -33,3 +33,13 @@ slots:                                        # with each sense resistor's measu
   - {channel: 106, resistor: 249.978 ohm}
   - {channel: 107, resistor: 250.009 ohm}
   - {channel: 108, resistor: 250.016 ohm}
+
+# Replace these with your certificates' figures, and delete any that you lack: it is then
+# reported as missing. A figure without k is a pair of limits.
+uncertainty:
+  simulated_only: yes                         # delete this line once the figures are your own
+  reference: {of_reading: 0.005 %, fixed: 0.0006 psi}
+  daq: {of_reading: 0.002 %, fixed: 30 uV}
+  resistor: {fixed: 0.001 ohm}                # of the measured values above
+  probe: {fixed: 0.01 K}
+  gradient: {fixed: 0.35 K, k: 2}             # between any unit and the probe

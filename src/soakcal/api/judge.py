@@ -1,18 +1,150 @@
-"""Judge a calibration by what its folder holds."""
+"""Judge a calibration by all that its folder holds: tables, verifications and exclusions."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from soakcal.assessment import Assessment, assess
-from soakcal.calibration.results import Calibration
-from soakcal.exporter import read_tables
+from soakcal.api.exclusions import holds, read_exclusions
+from soakcal.api.verifications import (
+    Verification,
+    fingerprint,
+    is_finished,
+    read_verifications,
+    verification_folders,
+)
+from soakcal.assessment.assess import Evidence, assess_unit
+from soakcal.assessment.coverage import excluded
+from soakcal.assessment.results import Assessment, Exclusion, VerificationRun
+from soakcal.calibration.results import Calibration, UnitCalibration
+from soakcal.config import Campaign
+from soakcal.config.export import ExportSettings
+from soakcal.exporter import Compensator, best_readable, best_target, build_tables, read_tables
 
 
-def assess_folder(calibration: Calibration, folder: Path) -> Assessment:
-    """Through the tables in the folder, where it has any."""
-    manifests = sorted(folder.glob("tables/*/manifest.json"))
-    return assess(calibration, read_tables(manifests[0].parent) if manifests else {})
+def assess_folder(
+    calibration: Calibration, folder: Path | None, *, brief: bool = False
+) -> Assessment:
+    """Through the folder's tables. `brief` leaves out what verdicts do not need."""
+    return _assess(calibration, folder, brief, from_files=True)
 
 
 def refused_units(calibration: Calibration, folder: Path | None) -> dict[str, str]:
-    """Why each unit that failed its tolerance must not get a table."""
-    return assess(calibration, {}).failed
+    """Why each unit that fails its tolerance must not get a table."""
+    judged = tuple(unit for unit in calibration.units if unit.spec.tolerance_percent)
+    if not judged:
+        return {}
+    # The files are about to be replaced, so a stale or damaged one must not count.
+    return _assess(replace(calibration, units=judged), folder, True, from_files=False).failed
+
+
+def _assess(
+    calibration: Calibration, folder: Path | None, brief: bool, from_files: bool
+) -> Assessment:
+    campaign = Campaign.model_validate(calibration.campaign) if calibration.campaign else None
+    exclusions = read_exclusions(folder)
+    checks = list(read_verifications(folder, exclusions).values())
+    target = checks[-1].record.target if checks else None
+    tables, warnings = _tables(calibration, folder if from_files else None, target)
+    units, counted, lapsed = [], {}, []
+    for unit in calibration.units:
+        table = tables.get(unit.serial)
+        evidence, counted[unit.serial] = _evidence(unit, campaign, table, checks)
+        units.append(assess_unit(unit, replace(evidence, simulated=calibration.simulated), brief))
+        if evidence.superseded and not evidence.verified:
+            lapsed.append(unit.serial)
+    runs = tuple(
+        VerificationRun(
+            check.folder.name,
+            check.record.utc,
+            check.simulated,
+            tuple(serial for serial, folders in counted.items() if check.folder in folders),
+        )
+        for check in checks
+    )
+    if lapsed:
+        warnings.append(
+            f"The calibration or table of {_named(lapsed)} has changed since it was verified, so "
+            "as-left figures are predicted again. Run `soakcal verify`."
+        )
+    warnings += [
+        f"{path.name} is unfinished and does not count. `soakcal verify` resumes it."
+        for path in verification_folders(folder).values()
+        if not is_finished(path)
+    ]
+    return Assessment(tuple(units), tuple(warnings), _concerning(calibration, exclusions), runs)
+
+
+def _tables(
+    calibration: Calibration, folder: Path | None, verified_target: str | None
+) -> tuple[dict[str, Compensator], list[str]]:
+    """Those in the folder, and for a judged unit that has none, the one it would be given."""
+    place = table_folder(folder, verified_target) if folder else None
+    found = read_tables(place) if place else {}
+    mine = {unit.serial: unit for unit in calibration.units if unit.serial in found}
+    tables = {s: found[s] for s, unit in mine.items() if found[s].identity == unit.identity}
+    warnings = []
+    if place and (stale := [serial for serial in mine if serial not in tables]):
+        warnings.append(
+            f"tables/{place.name} holds a table from an earlier calibration for {_named(stale)}. "
+            "Export again."
+        )
+    lacking = [u for u in calibration.units if u.spec.tolerance_percent and u.serial not in tables]
+    if lacking:
+        settings = ExportSettings.of(calibration.campaign)
+        rest = replace(calibration, units=tuple(lacking))
+        tables |= build_tables(rest, settings, best_target(settings.targets))
+    return tables, warnings
+
+
+def table_folder(folder: Path, target: str | None) -> Path | None:
+    """That of this target if there is one, and otherwise the one nearest to firmware."""
+    if target and (folder / "tables" / target / "manifest.json").is_file():
+        return folder / "tables" / target
+    return best_readable(folder / "tables")
+
+
+def _evidence(
+    unit: UnitCalibration,
+    campaign: Campaign | None,
+    table: Compensator | None,
+    checks: Sequence[Verification],
+) -> tuple[Evidence, list[Path]]:
+    """With the folders of the verifications that count for the unit."""
+    serial, units = unit.serial, (unit.spec.stimulus_unit, unit.spec.output_unit)
+    own = [
+        check
+        for check in checks
+        if serial in check.record.fingerprints
+        and (check.campaign.stimulus_unit, check.campaign.output_unit) == units
+        and not excluded(check.points[serial]).all()
+    ]
+    now = fingerprint(unit, table) if own and table else None
+    counting = [check for check in own if check.record.fingerprints[serial] == now]
+    if campaign and counting:
+        # The error was last measured on that bench, so its uncertainty is the one that counts.
+        campaign = campaign.model_copy(update={"bench": counting[-1].campaign.bench})
+    evidence = Evidence(
+        campaign,
+        table,
+        tuple(check.points[serial] for check in counting),
+        tuple(check.points[serial] for check in own if check.record.fingerprints[serial] != now),
+    )
+    return evidence, [check.folder for check in counting]
+
+
+def _concerning(calibration: Calibration, exclusions: Sequence[Exclusion]) -> tuple[Exclusion, ...]:
+    """A folder that was used again for other data keeps exclusions that are not about them."""
+    points = {
+        each.points.unit.serial: each.points for each in (*calibration.units, *calibration.unfitted)
+    }
+    return tuple(
+        exclusion
+        for exclusion in exclusions
+        if exclusion.verification
+        or any(p.serial in points and holds(points[p.serial], p) for p in exclusion.points)
+    )
+
+
+def _named(serials: Sequence[str]) -> str:
+    more = f" and {len(serials) - 8} more" if len(serials) > 8 else ""
+    return f"unit{'s' * (len(serials) > 1)} {', '.join(serials[:8])}{more}"

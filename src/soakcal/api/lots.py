@@ -1,13 +1,12 @@
-"""The points of a run folder, as a lot to fit and as `points.csv`."""
+"""The points of a run folder or of a calibration, as a lot to fit."""
 
-import csv
-import io
 from dataclasses import replace
 from pathlib import Path
 
+from soakcal.api.exclusions import without_excluded
+from soakcal.calibration.results import Calibration
 from soakcal.config import Campaign
-from soakcal.core.files import spreadsheet_text, write_whole
-from soakcal.core.points import Lot
+from soakcal.core.points import Lot, Points
 from soakcal.journal import read_history
 from soakcal.journal.points import points_of
 
@@ -18,7 +17,7 @@ def lot_of_run(folder: Path) -> Lot:
     units = points_of(history, campaign.unit_specs())
     if len(set(campaign.temperatures)) == 1:
         units = tuple(replace(points, temperature=None) for points in units)
-    return Lot(
+    lot = Lot(
         campaign.name,
         units,
         (folder.resolve().name,),
@@ -26,15 +25,26 @@ def lot_of_run(folder: Path) -> Lot:
         campaign.reference_temperature,
         campaign=history.campaign,
     )
+    return without_excluded(lot, folder)
 
 
-def write_points(lot: Lot, folder: Path) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["unit", *lot.units[0].columns(), "simulated"])
-    for points in lot.units:
-        rows = zip(*(column.tolist() for column in points.columns().values()), strict=True)
-        writer.writerows(
-            [spreadsheet_text(points.unit.serial), *row, lot.simulated] for row in rows
-        )
-    write_whole(folder / "points.csv", text.getvalue())
+def points_in(calibration: Calibration) -> tuple[Points, ...]:
+    """Of fitted and unfitted units alike, in the order of the slots where there were any."""
+    serials = (calibration.campaign or {}).get("units", {}).get("serials", ())
+    slots = {serial: slot for slot, serial in enumerate(serials)}
+    units = (each.points for each in (*calibration.units, *calibration.unfitted))
+    return tuple(sorted(units, key=lambda points: slots.get(points.unit.serial, len(slots))))
+
+
+def lot_of_calibration(calibration: Calibration) -> Lot:
+    return Lot(
+        calibration.name,
+        points_in(calibration),
+        calibration.sources,
+        calibration.simulated,
+        next((unit.surface.reference_temperature for unit in calibration.units), None),
+        calibration.notes,
+        calibration.campaign,
+        logs=calibration.logs,
+        columns=calibration.columns,
+    )

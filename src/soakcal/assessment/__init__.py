@@ -1,6 +1,5 @@
 """Judge each unit: transducer figures, uncertainty budget and verdict. Pure."""
 
-from soakcal.assessment.assess import assess
 from soakcal.assessment.results import Assessment, UnitAssessment
 
-__all__ = ["Assessment", "UnitAssessment", "assess"]
+__all__ = ["Assessment", "UnitAssessment"]

@@ -1,40 +1,103 @@
-"""Assess a calibration."""
+"""Assess one unit from its fit, its table and its verifications."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from soakcal.assessment.results import Assessment, Errors, UnitAssessment, Verdict
-from soakcal.calibration.results import Calibration, UnitCalibration
+from soakcal.assessment.budget import budget_of
+from soakcal.assessment.coverage import notes_on, why_unproven
+from soakcal.assessment.figures import figures_of
+from soakcal.assessment.results import Errors, UnitAssessment
+from soakcal.assessment.verdict import NOT_JUDGED, decide
+from soakcal.calibration.results import UnitCalibration
+from soakcal.config import Campaign
+from soakcal.config.uncertainty import VerifySettings
+from soakcal.core.arrays import Floats
+from soakcal.core.points import Points
 from soakcal.exporter import Compensator
 
 
-def assess(calibration: Calibration, tables: Mapping[str, Compensator]) -> Assessment:
-    """A unit without a table is judged through its model."""
-    return Assessment(tuple(_assess(unit, tables.get(unit.serial)) for unit in calibration.units))
+@dataclass(frozen=True)
+class Evidence:
+    """What is known of a unit besides its fit."""
+
+    campaign: Campaign | None = None
+    table: Compensator | None = None
+    """Without one, the model stands in."""
+    verified: tuple[Points, ...] = ()
+    superseded: tuple[Points, ...] = ()
+    """Verifications of an earlier calibration or table. They can fail a unit, but prove nothing."""
+    simulated: bool = False
 
 
-def _assess(unit: UnitCalibration, table: Compensator | None) -> UnitAssessment:
-    points, spec = unit.points.used(), unit.spec
-    temperature = unit.temperatures_of(points)
+def assess_unit(unit: UnitCalibration, evidence: Evidence, brief: bool = False) -> UnitAssessment:
+    """`brief` leaves out what the verdict does not need."""
+    table, campaign, tolerance = evidence.table, evidence.campaign, unit.spec.tolerance_percent
+    fitted = _errors(unit, table, unit.points.used())
+    fresh, older = (_fresh(unit, table, each) for each in (evidence.verified, evidence.superseded))
+    seen = [each for each in (fitted, fresh, older) if each]
+    worst = _worst([each.as_left for each in seen])
+    budget, verdict = None, NOT_JUDGED
+    if tolerance or not brief:
+        budget = budget_of(unit, fitted, campaign, table, evidence.simulated)
+    if tolerance and budget:
+        rule = (campaign.verify if campaign else VerifySettings()).rule
+        checks = (*evidence.superseded, *evidence.verified)
+        verdict = decide(rule, tolerance, worst, budget, why_unproven(unit, campaign, checks))
+    return UnitAssessment(
+        unit.serial,
+        fitted,
+        fresh,
+        _worst([fitted.as_found]),
+        worst,
+        verdict,
+        figures=() if brief else figures_of(unit, fitted, fresh),
+        budget=budget,
+        table_error=table.max_error if table else None,
+        notes=notes_on(unit, campaign),
+        target=table.target if table else None,
+        as_found_against=(
+            "the nominal output"
+            if unit.spec.stimulus_range and unit.spec.nominal_output
+            else "the unit's own end-point line at the reference temperature"
+        ),
+    )
+
+
+def _errors(unit: UnitCalibration, table: Compensator | None, points: Points) -> Errors:
+    spec, temperature = unit.spec, unit.temperatures_of(points)
     if spec.stimulus_range and spec.nominal_output:
         gain = unit.span / (spec.nominal_output[1] - spec.nominal_output[0])
         raw = spec.stimulus_range[0] + gain * (points.output - spec.nominal_output[0])
     else:
         low = unit.region.stimulus_range[0]
         raw = low + (points.output - unit.zero.estimate) / unit.sensitivity.estimate
-    compensated = (
-        table.apply(points.output, temperature)[0]
-        if table
-        else unit.stimulus_at(points.output, temperature)
-    )
-    before, after = (100 * (value - points.stimulus) / unit.span for value in (raw, compensated))
-    worst_before, worst_after = float(np.abs(before).max()), float(np.abs(after).max())
-    verdict = Verdict("not judged", "none", "it has no tolerance")
-    if tolerance := spec.tolerance_percent:
-        reason = f"its worst error is {worst_after:.3f} %, against a tolerance of {tolerance:g} %"
-        verdict = Verdict(
-            "pass" if worst_after <= tolerance else "fail", "simple acceptance", reason
-        )
-    errors = Errors(points, before, after)
-    return UnitAssessment(unit.serial, errors, None, worst_before, worst_after, verdict)
+    left = unit.stimulus_at(points.output, temperature) - points.stimulus
+    if table:
+        value, flags = table.apply(points.output, temperature)
+        # A table clamps what it flags, and that could hide an error.
+        hidden = (flags != 0) & (np.abs(left) > np.abs(value - points.stimulus))
+        left = np.where(hidden, left, value - points.stimulus)
+    return Errors(points, 100 * (raw - points.stimulus) / unit.span, 100 * left / unit.span)
+
+
+def _fresh(
+    unit: UnitCalibration, table: Compensator | None, checks: Sequence[Points]
+) -> Errors | None:
+    """The usable points of these verifications as one series, with the soaks numbered on."""
+    parts, soaks = [], 0
+    for points in (each.used() for each in checks):
+        if len(points) and points.soak is not None:
+            parts.append(replace(points, soak=points.soak + soaks).columns())
+            soaks += int(points.soak.max()) + 1
+    if not parts:
+        return None
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return _errors(unit, table, Points(unit.spec, **columns))
+
+
+def _worst(errors: Sequence[Floats]) -> float:
+    """A point with no answer counts as an endless error."""
+    worst = float(np.abs(np.concatenate(errors)).max())
+    return np.inf if np.isnan(worst) else worst

@@ -21,7 +21,7 @@ _SOURCES = {
 }
 
 
-def bench_terms(unit: UnitCalibration, campaign: Campaign | None) -> list[Term]:
+def bench_terms(unit: UnitCalibration, campaign: Campaign | None, simulated: bool) -> list[Term]:
     """Each at the stimulus and temperature where it is largest."""
     stated = campaign.bench.uncertainty if campaign else BenchUncertainty()
     spec, surface, region = unit.spec, unit.surface, unit.region
@@ -31,6 +31,8 @@ def bench_terms(unit: UnitCalibration, campaign: Campaign | None) -> list[Term]:
 
     def term(key: str, reading: float, amount: Callable[[Quantity], float], gain: float) -> Term:
         figure: Accuracy | None = getattr(stated, key)
+        if figure and stated.simulated_only and not simulated:
+            return Term(_SOURCES[key], "Missing: the bench file's figure is simulated_only.", None)
         if figure is None:
             where = f"the bench file has no uncertainty.{key}" if campaign else "no bench file"
             return Term(_SOURCES[key], f"Missing: {where}.", None)
@@ -38,15 +40,19 @@ def bench_terms(unit: UnitCalibration, campaign: Campaign | None) -> list[Term]:
         size += amount(figure.fixed) if figure.fixed else 0
         return Term(_SOURCES[key], _basis(figure), gain * size / (figure.k or math.sqrt(3)))
 
-    ohms = volts = 0.0
+    ohms, volts, divider = 0.0, 0.0, 1.0
     if campaign and spec.serial in campaign.units.serials:
         bench = campaign.bench
+        slot = bench.slots[campaign.units.serials.index(spec.serial)]
+        divider = slot.divider
         if kind_of(spec.output_unit) == "current":
-            ohms = bench.slots[campaign.units.serials.index(spec.serial)].resistor or 0.0
+            ohms = slot.resistor or 0.0
         elif kind_of(spec.output_unit) != "voltage" and bench.excitation:
-            volts = abs(bench.excitation.nominal)
+            volts = bench.excitation.nominal
 
     def as_output(amount: Quantity) -> float:
+        if amount.kind == "voltage":
+            amount = Quantity(amount.value * divider, amount.unit)
         if amount.kind == kind_of(spec.output_unit):
             return amount.to(spec.output_unit)
         return convert(amount.to("V") / (ohms or volts), "A" if ohms else "V/V", spec.output_unit)

@@ -4,36 +4,42 @@ import math
 
 import numpy as np
 
-from soakcal.assessment import figures
+from soakcal.assessment import measures
 from soakcal.assessment.bench_terms import bench_terms
 from soakcal.assessment.gum import Term, combine
 from soakcal.assessment.readings import Readings
 from soakcal.assessment.results import Budget, Errors
 from soakcal.calibration.results import UnitCalibration
 from soakcal.config import Campaign
+from soakcal.core.arrays import Floats
+from soakcal.exporter import Compensator
 
 _DAY_S = 86400.0
 _LEAST_REPEATS = 4
 
 
 def budget_of(
-    unit: UnitCalibration, fitted: Errors, campaign: Campaign | None, table: Term
+    unit: UnitCalibration,
+    fitted: Errors,
+    campaign: Campaign | None,
+    table: Compensator | None,
+    simulated: bool,
 ) -> Budget:
     readings, errors = Readings(unit, fitted.points), fitted.as_left * unit.span / 100
     repeatability = _repeatability(unit, readings, errors)
-    hysteresis = _width(unit, "hysteresis", figures.hysteresis(readings, fitted.as_left))
-    terms = [*bench_terms(unit, campaign), repeatability, hysteresis]
+    hysteresis = _width(unit, "hysteresis", measures.hysteresis(readings, fitted.as_left))
+    terms = [*bench_terms(unit, campaign, simulated), repeatability, hysteresis]
     terms += _fit(unit, (repeatability.size or 0) ** 2 + (hysteresis.size or 0) ** 2)
-    thermal = figures.thermal_hysteresis(readings, fitted.as_left)
+    thermal = measures.thermal_hysteresis(readings, fitted.as_left)
     # Where these two were not measured apart, they are in the scatter between soaks.
     if math.isfinite(thermal):
         terms.append(_width(unit, "thermal hysteresis", thermal))
     if drift := _drift(unit):
         terms.append(drift)
-    return combine([*terms, table], unit.sensitivity.estimate, unit.span)
+    return combine([*terms, _table(unit, table)], unit.sensitivity.estimate, unit.span)
 
 
-def _repeatability(unit: UnitCalibration, readings: Readings, errors: np.ndarray) -> Term:
+def _repeatability(unit: UnitCalibration, readings: Readings, errors: Floats) -> Term:
     df = sum(len(rows) - 1 for rows in readings.repeats)
     if df >= _LEAST_REPEATS:
         squares = sum(float(np.var(errors[rows])) * len(rows) for rows in readings.repeats)
@@ -43,7 +49,9 @@ def _repeatability(unit: UnitCalibration, readings: Readings, errors: np.ndarray
     if not unit.scatter or df < 1:
         return Term("repeatability", "Missing: too few points to measure it.", None)
     basis = "Standard deviation of points about their soak's own curve."
-    return Term("repeatability", basis, unit.scatter.reading_sd / abs(unit.sensitivity.estimate), df)
+    return Term(
+        "repeatability", basis, unit.scatter.reading_sd / abs(unit.sensitivity.estimate), df
+    )
 
 
 def _width(unit: UnitCalibration, source: str, percent: float) -> Term:
@@ -84,3 +92,10 @@ def _drift(unit: UnitCalibration) -> Term | None:
     change = max(abs(at_low), abs(at_high)) * float(np.ptp(time_s)) / _DAY_S
     basis = "Fitted drift over the run, as the width of a rectangular distribution. Not for later."
     return Term("drift", basis, change / abs(unit.sensitivity.estimate) / math.sqrt(12))
+
+
+def _table(unit: UnitCalibration, table: Compensator | None) -> Term:
+    if table is None:
+        return Term("table", "Missing: there is no table yet.", None)
+    basis = f"Table against model: ± {table.max_error:.2g} % of span (limits, rectangular)."
+    return Term("table", basis, table.max_error / 100 * unit.span / math.sqrt(3))

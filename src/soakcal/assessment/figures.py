@@ -1,18 +1,18 @@
-"""The figures of a transducer's data sheet, each from its measured errors in percent of span."""
+"""The figures of a transducer's data sheet, as found and as left, each with its definition."""
 
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
+from soakcal.assessment import measures
 from soakcal.assessment.readings import Readings
 from soakcal.assessment.results import Errors, Figure
 from soakcal.calibration.results import UnitCalibration
-from soakcal.core.arrays import Bools, Floats
+from soakcal.core.arrays import Floats
 from soakcal.core.units import symbol
 
 Measure = Callable[[Readings, Floats], float]
-"""Gives NaN where the readings cannot support the figure."""
 _NEEDS_NOMINAL = ("Zero", "Span")
 
 
@@ -30,21 +30,27 @@ def figures_of(
             found = np.nan
         predicted = bool(np.isnan(verified))
         left = left if predicted else verified
+        if (
+            fresh
+            and not predicted
+            and unit.has_temperature
+            and measure is not measures.total_error_band
+        ):
+            definition += (
+                f" The verification has {_base(unit, fresh)} in place of {_base(unit, readings)}."
+            )
         figures.append(Figure(name, definition, label, _known(found), _known(left), predicted))
-    drift = unit.zero_drift and 100 * unit.zero_drift.estimate / full_scale(unit)
+    drift = unit.zero_drift and 100 * unit.zero_drift.estimate / (
+        unit.sensitivity.estimate * unit.span
+    )
     definition = "Fitted change of zero with time, over the run. No table removes it."
     figures.insert(-1, Figure("Drift", definition, "%/day", drift, drift))
     return tuple(figures)
 
 
-def full_scale(unit: UnitCalibration) -> float:
-    """The measured change of output over the span."""
-    return unit.sensitivity.estimate * unit.span
-
-
 def _definitions(unit: UnitCalibration, readings: Readings) -> list[tuple[str, Measure, str, str]]:
     degree = symbol(unit.spec.temperature_unit)
-    base = f"{readings.temperature[readings.at_reference].mean():.1f} {degree}".strip()
+    base = _base(unit, readings)
     at = f" at {base}" if unit.has_temperature else ""
     per_degree = f"%/{degree or 'degree'}"
     shift = (
@@ -53,143 +59,69 @@ def _definitions(unit: UnitCalibration, readings: Readings) -> list[tuple[str, M
     )
     curve = f"Largest distance of the mean curve{at} from"
     return [
-        ("Zero", zero, "%", f"Mean error at the lowest stimulus{at}."),
-        ("Span", span, "%", f"Error in the change from the lowest to the highest stimulus{at}."),
+        ("Zero", measures.zero, "%", f"Mean error at the lowest stimulus{at}."),
+        (
+            "Span",
+            measures.span,
+            "%",
+            f"Error in the change from the lowest to the highest stimulus{at}.",
+        ),
         (
             "Non-linearity, terminal-based",
-            terminal_nonlinearity,
+            measures.terminal_nonlinearity,
             "%",
             f"{curve} the line through its end points.",
         ),
         (
             "Non-linearity, best-fit straight line",
-            best_fit_nonlinearity,
+            measures.best_fit_nonlinearity,
             "%",
             f"{curve} the line that makes that distance least (minimax, not least squares).",
         ),
         (
             "Hysteresis",
-            hysteresis,
+            measures.hysteresis,
             "%",
             f"Largest difference between the mean falling and rising readings of traverses{at}, "
             "at equal stimulus.",
         ),
         (
             "Repeatability",
-            repeatability,
+            measures.repeatability,
             "%",
             f"Largest range of a soak's traverse readings{at}, at equal stimulus and direction.",
         ),
-        ("Thermal zero shift", partial(_thermal_shift, 0), per_degree, f"Change of zero{shift}"),
-        ("Thermal span shift", partial(_thermal_shift, 1), per_degree, f"Change of span{shift}"),
+        (
+            "Thermal zero shift",
+            partial(measures.thermal_shift, 0),
+            per_degree,
+            f"Change of zero{shift}",
+        ),
+        (
+            "Thermal span shift",
+            partial(measures.thermal_shift, 1),
+            per_degree,
+            f"Change of span{shift}",
+        ),
         (
             "Thermal hysteresis",
-            thermal_hysteresis,
+            measures.thermal_hysteresis,
             "%",
             f"Difference{at} between soaks that followed a hotter and a colder one: the larger of "
             "those at the lowest and the highest stimulus. It includes any drift between them.",
         ),
         (
             "Total error band",
-            lambda _, errors: float(np.abs(errors).max()),
+            measures.total_error_band,
             "± %",
             "Largest error of any point, over all stimuli and temperatures.",
         ),
     ]
 
 
-def zero(readings: Readings, errors: Floats) -> float:
-    return _ends(readings, errors, readings.at_reference)[0]
-
-
-def span(readings: Readings, errors: Floats) -> float:
-    return _ends(readings, errors, readings.at_reference)[1]
-
-
-def terminal_nonlinearity(readings: Readings, errors: Floats) -> float:
-    _, bow = _bow(readings, errors)
-    return float(np.abs(bow).max()) if len(bow) > 2 else np.nan
-
-
-def best_fit_nonlinearity(readings: Readings, errors: Floats) -> float:
-    """The narrowest band round the curve runs parallel to a line through two of its points."""
-    load, bow = _bow(readings, errors)
-    if len(bow) <= 2:
-        return np.nan
-    first, second = np.triu_indices(len(load), 1)
-    slopes = (bow[second] - bow[first]) / (load[second] - load[first])
-    return float(np.ptp(bow - slopes[:, None] * load, axis=1).min() / 2)
-
-
-def hysteresis(readings: Readings, errors: Floats) -> float:
-    traversed = readings.at_reference & (readings.traverses != 0)
-    gaps = []
-    for soak in np.unique(readings.soak[traversed]):
-        rows = traversed & (readings.soak == soak)
-        up, down = (readings.means(errors, rows & (readings.traverses == way)) for way in (1, -1))
-        gaps.append(down - up)
-    inner = np.array(gaps)[:, 1:-1] if gaps else np.empty((0, 0))
-    paired = np.isfinite(inner).sum(axis=0)
-    if not paired.any():
-        return np.nan
-    means = np.nansum(inner, axis=0) / np.maximum(paired, 1)
-    return float(np.abs(means).max()) / _gain(readings, errors)
-
-
-def repeatability(readings: Readings, errors: Floats) -> float:
-    widest = max((float(np.ptp(errors[rows])) for rows in readings.repeats), default=np.nan)
-    return widest / _gain(readings, errors)
-
-
-def thermal_hysteresis(readings: Readings, errors: Floats) -> float:
-    """Only the end points serve: between them, the direction of the stimulus would count too."""
-    starts = np.flatnonzero(np.diff(readings.soak, prepend=-2))
-    if readings.points.time_s is None or len(starts) != len(np.unique(readings.soak)):
-        return np.nan
-    came_from = np.zeros(len(errors))
-    for start in starts[1:]:
-        if readings.at_reference[start] and not readings.at_reference[start - 1]:
-            change = readings.temperature[start - 1] - readings.temperature[start]
-            came_from[readings.soak == readings.soak[start]] = change
-    hot, cold = (readings.means(errors, rows) for rows in (came_from > 0, came_from < 0))
-    return float(np.abs(hot - cold)[[0, -1]].max()) / _gain(readings, errors)
-
-
-def _thermal_shift(end: int, readings: Readings, errors: Floats) -> float:
-    temperature, base = readings.temperature, readings.at_reference
-    shifts = []
-    for rows in (readings.at(temperature.min()), readings.at(temperature.max())):
-        if not (rows & base).any():
-            change = _ends(readings, errors, rows)[end] - _ends(readings, errors, base)[end]
-            shifts.append(change / (temperature[rows].mean() - temperature[base].mean()))
-    known = [shift for shift in shifts if np.isfinite(shift)]
-    return max(known, key=abs, default=np.nan) / _gain(readings, errors)
-
-
-def _ends(readings: Readings, errors: Floats, rows: Bools) -> tuple[float, float]:
-    """The errors of zero and of span."""
-    load, error = readings.means(readings.load, rows), readings.means(errors, rows)
-    if len(load) < 2:
-        return np.nan, np.nan
-    return float(error[0]), float((error[-1] - error[0]) / (load[-1] - load[0]))
-
-
-def _gain(readings: Readings, errors: Floats) -> float:
-    """The measured span over the nominal one. Figures of shape refer to the measured span."""
-    return abs(1 + float(np.nan_to_num(span(readings, errors))) / 100) or np.nan
-
-
-def _bow(readings: Readings, errors: Floats) -> tuple[Floats, Floats]:
-    """The loads of the mean curve, and its distance from the line through its end points."""
-    rows, ways = readings.at_reference, readings.traverses
-    load, curve = readings.means(readings.load, rows), readings.means(errors, rows)
-    up, down = (readings.means(errors, rows & (ways == way)) for way in (1, -1))
-    curve = np.where(np.isfinite(up + down), (up + down) / 2, curve)
-    load, curve = load[np.isfinite(curve)], curve[np.isfinite(curve)]
-    if not len(load):
-        return load, curve
-    line = np.interp(load, load[[0, -1]], curve[[0, -1]])
-    return load, (curve - line) / _gain(readings, errors)
+def _base(unit: UnitCalibration, readings: Readings) -> str:
+    temperature = readings.temperature[readings.at_reference].mean()
+    return f"{temperature:.1f} {symbol(unit.spec.temperature_unit)}".strip()
 
 
 def _known(value: float) -> float | None:

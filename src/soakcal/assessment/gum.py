@@ -24,7 +24,9 @@ def combine(terms: Sequence[Term], sensitivity: float, span: float) -> Budget:
     from scipy.special import stdtrit
 
     variance = sum(term.size**2 for term in terms if term.size)
-    vagueness = sum((term.size**2 / variance) ** 2 / term.df for term in terms if term.size and term.df)
+    vagueness = sum(
+        (term.size**2 / variance) ** 2 / term.df for term in terms if term.size and term.df
+    )
     df = 1 / vagueness if vagueness else None
     k = float(stdtrit(df, _ONE_TAIL)) if df else 2.0
     expanded = k * math.sqrt(variance)

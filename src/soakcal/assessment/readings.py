@@ -56,12 +56,14 @@ class Readings:
 
     @cached_property
     def repeats(self) -> list[Ints]:
-        """Groups of reference-temperature rows that share a traverse's soak, level and direction."""
+        """Groups of traverse rows, at reference, that share a soak, a level and a direction."""
         groups: dict[tuple[int, int, int], list[int]] = {}
         for row in np.flatnonzero(self.at_reference & (self.traverses != 0)).tolist():
             key = (self.soak[row], self.level[row], self.traverses[row])
             groups.setdefault(key, []).append(row)
-        return [np.array(rows) for rows in groups.values() if len(rows) > 1]
+        repeats = [np.array(rows) for rows in groups.values() if len(rows) > 1]
+        # A single traverse repeats its zero and nothing else.
+        return repeats if len({self.level[rows[0]] for rows in repeats}) > 1 else []
 
 
 def _levels(load: Floats) -> Ints:

@@ -7,10 +7,10 @@ from soakcal.config.uncertainty import DecisionRule
 
 NOT_JUDGED = Verdict("not judged", "none", "it has no tolerance")
 _RULES: dict[DecisionRule, str] = {
-    "guard-band": "guard band: error ≤ tolerance − U",
-    "rss": "root-sum-square guard band: error ≤ √(tolerance² − U²)",
-    "dobbert": "Dobbert's managed guard band: error ≤ tolerance − M × U",
-    "simple": "simple acceptance: error ≤ tolerance",
+    "guard-band": "guard band (the error is at most the tolerance less U)",
+    "rss": "root-sum-square guard band (error² + U² is at most tolerance²)",
+    "dobbert": "Dobbert's managed guard band (the error is at most the tolerance less M × U)",
+    "simple": "simple acceptance (the error is at most the tolerance)",
 }
 
 
@@ -31,17 +31,15 @@ def decide(
     tolerance: float,
     worst: float,
     budget: Budget,
-    table_room: float = 0.0,
     unproven: str | None = None,
 ) -> Verdict:
-    """`table_room` is kept free for a table that is yet to be made. `unproven` fails the unit."""
+    """`unproven` is a reason to fail the unit whatever its error."""
     expanded = budget.expanded_percent
-    limit = acceptance_limit(rule, tolerance, expanded) - table_room
+    limit = acceptance_limit(rule, tolerance, expanded)
     passed = worst <= limit and not unproven
     error = f"its worst error, {worst:.3g} %,"
     allowed = f"the tolerance of {tolerance:g} %"
     guarded = f"{allowed}, with U = {expanded:.2g} %"
-    guarded += f" and {table_room:.2g} % kept for its table" if table_room else ""
     if unproven:
         reason = unproven
     elif passed:
@@ -57,4 +55,6 @@ def decide(
             f"{error} is within tolerance but not proven so: the acceptance limit is "
             f"{limit:.3g} % ({guarded})"
         )
-    return Verdict("pass" if passed else "fail", _RULES[rule], reason, budget.missing, max(limit, 0))
+    return Verdict(
+        "pass" if passed else "fail", _RULES[rule], reason, budget.missing, max(limit, 0)
+    )

@@ -1,21 +1,56 @@
-"""How a run ended, in the terminal."""
+"""How a run, a verification or an exclusion ended, in the terminal."""
+
+from typing import NoReturn
 
 import click
 
 from soakcal.api.results import Results
+from soakcal.assessment.store import to_json as assessment_json
 from soakcal.calibration.store import to_json
 from soakcal.cli.output import print_json, print_notes
 from soakcal.cli.summary import print_calibration
+from soakcal.cli.verdicts import print_verdicts
+from soakcal.core.errors import BenchError
 
 
-def finish(results: Results, as_json: bool) -> None:
+def finish(results: Results, as_json: bool) -> NoReturn:
     """Print the results, and exit with the status that they call for."""
     if as_json:
-        print_json(to_json(results.calibration) | {"ok": results.ok})
+        outcome = {"ok": results.ok, "unwritten": results.unwritten}
+        print_json(
+            to_json(results.calibration)
+            | outcome
+            | {"assessment": assessment_json(results.assessment)}
+        )
     else:
-        print_calibration(results.calibration, results.assessment)
-        for export in results.exports:
-            skipped = (f"unit {serial}: {why}" for serial, why in export.skipped.items())
-            print_notes(f"No {export.target} table", skipped)
-        click.echo(f"Tables: {results.folder / 'tables'}\nReport: {results.folder / 'report.html'}")
+        _print(results)
+    for problem in results.unwritten:
+        click.echo(f"Error: {problem}", err=True)
+    if results.unwritten:
+        click.echo(f"No measurement is lost. {_remedy(results)}", err=True)
+        raise SystemExit(BenchError.exit_status)
     raise SystemExit(0 if results.ok else 1)
+
+
+def _print(results: Results) -> None:
+    print_calibration(results.calibration, results.assessment)
+    print_verdicts(results.assessment)
+    told = {
+        *results.assessment.failed,
+        *(u.points.unit.serial for u in results.calibration.unfitted),
+    }
+    for export in results.exports:
+        skipped = (f"unit {s}: {why}" for s, why in export.skipped.items() if s not in told)
+        print_notes(f"No {export.target} table", skipped)
+    if results.exports:
+        but = ", for the other units" if told else ""
+        click.echo(f"Tables{but}: {results.folder / 'tables'}")
+    elif results.assessment.failed and (results.folder / "tables").is_dir():
+        click.echo("tables/ is as it was. Export again to leave the failed units out.")
+    click.echo(f"Report: {results.folder / 'report.html'}")
+
+
+def _remedy(results: Results) -> str:
+    if results.calibration.campaign:
+        return "The `soakcal run` command of this folder writes its results again."
+    return "The `soakcal fit` command of this folder writes its results again."

@@ -39,6 +39,8 @@ class Accuracy(Section):
 class BenchUncertainty(Section):
     """The bench file's `uncertainty` section. Nothing here has a default."""
 
+    simulated_only: bool = False
+    """Keeps a starter file's figures out of the budget of a real run."""
     reference: Accuracy | None = None
     daq: Accuracy | None = None
     resistor: Accuracy | None = None

@@ -1,0 +1,130 @@
+"""Exclude points with a reason, or take an exclusion back, and compute the results again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from soakcal.api import PathName
+from soakcal.api.exclusions import FILE_NAME, marked, read_exclusions
+from soakcal.api.lots import lot_of_calibration, points_in
+from soakcal.api.records import write_record
+from soakcal.api.results import Results, publish
+from soakcal.api.stored import load_calibration
+from soakcal.api.verifications import read_verifications
+from soakcal.assessment.results import ExcludedPoint, Exclusion
+from soakcal.calibration.fit import calibrate
+from soakcal.calibration.results import Calibration
+from soakcal.core.clock import RealClock
+from soakcal.core.errors import InputError, suggest
+from soakcal.core.points import OK, Points
+
+_LONGEST_REASON = 200
+
+
+def exclude(
+    folder: PathName,
+    reason: str,
+    *,
+    unit: str | Sequence[str] = (),
+    soak: int | None = None,
+    step: int | None = None,
+    point: int | None = None,
+    verification: int | None = None,
+    undo: int | None = None,
+) -> Results:
+    """Exclude the points that match all that is given, numbered as in `points.csv`.
+
+    `undo` takes back the exclusion of that number instead. Both stay on record.
+    """
+    place, reason = Path(folder), _checked(reason)
+    calibration, exclusions = load_calibration(place), read_exclusions(place)
+    serials = (unit,) if isinstance(unit, str) else tuple(unit)
+    given = {"soak": soak, "step": step, "point": point}
+    where = {name: value for name, value in given.items() if value is not None}
+    now = RealClock().utc().isoformat(timespec="seconds")
+    if undo is not None:
+        if serials or where or verification is not None:
+            raise InputError("--undo takes back a whole exclusion, so name no points with it")
+        index = _index_in_force(exclusions, undo)
+        exclusions[index] = replace(exclusions[index], undone_utc=now, undone_reason=reason)
+    else:
+        if soak is None and (step is not None or (point is None and verification is None)):
+            raise InputError("name the points with --soak, --soak and --step, or --point")
+        units = _candidates(calibration, place, exclusions, verification, serials)
+        points = tuple(each for points in units for each in _matching(points, where))
+        if not points:
+            raise InputError(_nothing_matches(units[0], where))
+        exclusions.append(Exclusion(len(exclusions) + 1, now, reason, points, verification))
+    lot = lot_of_calibration(calibration)
+    refitted = calibrate(replace(lot, units=marked(lot.units, exclusions)), calibration.model)
+    if len(refitted.unfitted) > len(calibration.unfitted):
+        before = {each.points.unit.serial for each in calibration.unfitted}
+        lost = next(each for each in refitted.unfitted if each.points.unit.serial not in before)
+        raise InputError(
+            f"nothing was changed, as unit {lost.points.unit.serial} could then not be fitted: "
+            f"{lost.reason}"
+        )
+    write_record(place / FILE_NAME, exclusions)
+    # Only a campaign says which tables to write, and how.
+    return publish(refitted, place, tables=bool(refitted.campaign) and (place / "tables").is_dir())
+
+
+def _checked(reason: str) -> str:
+    reason = " ".join(reason.split())
+    if not reason or len(reason) > _LONGEST_REASON or not reason.isprintable():
+        raise InputError(f"give a reason in plain text, of at most {_LONGEST_REASON} characters")
+    return reason
+
+
+def _index_in_force(exclusions: Sequence[Exclusion], number: int) -> int:
+    in_force = {each.number: i for i, each in enumerate(exclusions) if not each.undone_utc}
+    if number not in in_force:
+        raise InputError(
+            f"there is no exclusion {number} in force. "
+            f"In force: {', '.join(map(str, in_force)) or 'none'}"
+        )
+    return in_force[number]
+
+
+def _candidates(
+    calibration: Calibration,
+    place: Path,
+    exclusions: Sequence[Exclusion],
+    verification: int | None,
+    serials: Sequence[str],
+) -> list[Points]:
+    units = {points.unit.serial: points for points in points_in(calibration)}
+    if verification is not None:
+        finished = read_verifications(place, exclusions)
+        if verification not in finished:
+            raise InputError(f"{place} has no finished verification-{verification}")
+        units = finished[verification].points
+    for serial in serials:
+        if serial not in units:
+            raise InputError(f"there is no unit '{serial}'. {suggest(serial, units)}")
+    return [points for serial, points in units.items() if not serials or serial in serials]
+
+
+def _numbers(points: Points) -> dict[str, np.ndarray]:
+    return points.columns() | {"point": np.arange(len(points))}
+
+
+def _matching(points: Points, where: dict[str, int]) -> Iterator[ExcludedPoint]:
+    columns, rows = _numbers(points), points.status == OK
+    for name, value in where.items():
+        rows &= columns[name] == value if name in columns else False
+    for row in np.flatnonzero(rows).tolist():
+        values = {name: column[row].item() for name, column in columns.items()}
+        names = ("point", "soak", "step", "stimulus", "temperature", "output")
+        yield ExcludedPoint(points.unit.serial, *map(values.get, names))  # type: ignore[arg-type]
+
+
+def _nothing_matches(points: Points, where: dict[str, int]) -> str:
+    columns = _numbers(points)
+    if lacking := [name for name in where if name not in columns]:
+        return f"these points have no {lacking[0]} numbers. Use --point"
+    asked = ", ".join(f"{name} {value}" for name, value in where.items()) or "that"
+    ranges = "".join(f" The {name}s run from 0 to {columns[name].max()}." for name in where)
+    return f"no point that is still in use matches {asked}.{ranges}"

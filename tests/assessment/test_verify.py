@@ -1,0 +1,107 @@
+import json
+
+import pytest
+
+from soakcal import BenchError
+from soakcal.api.verify import verify
+from tests.assessment.conftest import SHORT
+from tests.assessment.support import judged, rows_of
+from tests.support import soakcal, soakcal_json, write_campaign
+
+
+def stop_in_second_soak(event, _):
+    if event["event"] == "point" and event["soak"] == 1:
+        raise BenchError("stopped by the test")
+
+
+def test_the_demo_passes_at_points_that_the_fit_never_saw(demo_copy, with_report):
+    before = {name: (demo_copy / name).read_bytes() for name in ("journal.jsonl", "report.html")}
+    assert b"predicted" in before["report.html"].lower()
+    units = soakcal_json("verify", demo_copy, "--simulate")["assessment"]["units"]
+    assert [(u["verdict"]["outcome"], u["verified"]) for u in units] == [("pass", True)] * 8
+    assert not any(unit["verdict"]["leaves_out"] for unit in units)
+    assert (demo_copy / "journal.jsonl").read_bytes() == before["journal.jsonl"]
+    assert (demo_copy / "report.html").read_bytes() != before["report.html"]
+
+    rows = rows_of(demo_copy / "verification-1")
+    places = {(round(float(r["temperature"]) / 2.5), round(float(r["stimulus"]), 1)) for r in rows}
+    stimuli = (0, 2.5, 7.5, 12.5, 17.5, 20)
+    assert places == {(t / 2.5, s) for t in (-10, 12.5, 42.5, 50) for s in stimuli}
+    assert max(abs(float(r["compensated"]) - float(r["stimulus"])) for r in rows) < 0.05
+
+
+def test_one_cut_short_changes_nothing_and_is_resumed(run):
+    verify(run, simulate=True)
+    first, _ = judged(run)
+    with pytest.raises(BenchError):
+        verify(run, simulate=True, listener=stop_in_second_soak)
+    units, warnings = judged(run)
+    assert units["0089"].figures == first["0089"].figures
+    assert "verification-2 is unfinished" in warnings[0]
+
+    assert soakcal("verify", run, "--simulate").exit_code == 1
+    units, warnings = judged(run)
+    assert len(units["0089"].verification.points) == 2 * len(first["0089"].verification.points)
+    assert not warnings and not (run / "verification-3").exists()
+    assert (units["bad"].verification, units["bad"].verdict.outcome) == (None, "fail")
+
+
+def test_a_unit_that_shifted_fails_and_a_refit_does_not_clear_it(run, tmp_path):
+    shifted = SHORT | {
+        "simulation": {"time_constant": "2 min", "units": {"0089": {"zero": "0.7 %"}}}
+    }
+    campaign = write_campaign(tmp_path / "later", **shifted)
+    result = soakcal("verify", run, "--simulate", "--campaign", campaign)
+    assert result.exit_code == 1 and "Failed: unit 0089" in result.stdout
+
+    soakcal("exclude", run, "--unit", "0089", "--point", 3, "--reason", "hoping")
+    units, warnings = judged(run)
+    assert (units["0089"].verification, units["0089"].verdict.outcome) == (None, "fail")
+    assert units["=1+1"].verification and "unit 0089 has changed" in warnings[0]
+    assert soakcal("export", run, "--target", "csv", "--out", tmp_path / "csv").exit_code == 1
+    manifest = json.loads((tmp_path / "csv" / "manifest.json").read_bytes())
+    assert [unit["serial"] for unit in manifest["units"]] == ["=1+1"]
+
+    soakcal("exclude", run, "--verification", 1, "--unit", "0089", "--reason", "wrong unit fitted")
+    assert judged(run)[0]["0089"].verdict.outcome == "pass"
+
+
+def test_it_counts_until_the_table_changes(run):
+    verify(run, simulate=True)
+    again = ("export", run, "--target", "c-float", "--out", run / "tables" / "c-float")
+    soakcal(*again)
+    assert judged(run)[0]["0089"].verification
+    soakcal(*again, "--max-error", 0.0005)
+    units, warnings = judged(run)
+    assert units["0089"].verification is None and "changed since" in warnings[0]
+
+
+def test_a_campaign_can_ask_for_it_at_its_own_points(tmp_path):
+    wanted = {"after_run": "yes", "temperatures": "24 degC", "stimuli": ["0.5 bar"]}
+    short = SHORT | {"units": {"serials": ["0089"]}, "simulation": {"time_constant": "2 min"}}
+    command = ("run", write_campaign(tmp_path, **short, verify=wanted), "--simulate", "--out")
+    for _ in range(2):
+        assert soakcal_json(*command, tmp_path / "run")["assessment"]["units"][0]["verified"]
+    rows = rows_of(tmp_path / "run" / "verification-1")
+    assert {round(float(row["stimulus"]), 2) for row in rows} == {0, 7.25, 20}
+    assert {round(float(row["temperature"]) / 2) * 2 for row in rows} == {10, 24, 30}
+    assert not (tmp_path / "run" / "verification-2").exists()
+
+
+def test_what_cannot_be_verified_is_refused_untouched(run, tmp_path):
+    def refusal(*options):
+        result = soakcal("verify", run, *options)
+        assert result.exit_code == 2 and not (run / "verification-1").exists()
+        return result.stderr
+
+    assert "Add --simulate" in refusal()
+    assert "soakcal export" in refusal("--simulate", "--target", "lua")
+    other = write_campaign(tmp_path / "other")
+    assert "`units` is not as it was" in refusal("--simulate", "--campaign", other)
+
+    stored = json.loads((run / "calibration.json").read_bytes())
+    stored["units"][0]["points"]["output"][0] += 0.001
+    (run / "calibration.json").write_text(json.dumps(stored))
+    assert "earlier calibration" in refusal("--simulate")
+    (run / "calibration.json").write_text(json.dumps(stored | {"simulated": False}))
+    assert "real measurements" in refusal("--simulate")
