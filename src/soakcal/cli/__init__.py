@@ -62,7 +62,7 @@ class _Commands(click.Group):
             click.echo(f"Error: {message}", err=True)
             if wants_json:
                 print_json({"error": message})
-        ctx.exit(status)
+        raise SystemExit(status)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
