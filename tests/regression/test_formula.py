@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from soakcal import InputError, regress
-from soakcal.regression.design import design_matrix
-from soakcal.regression.formula import parse_formula
+from soakcal.regression.formula import design_matrix, parse_formula
 from tests.support import need_module, need_program
 
 RNG = np.random.default_rng(0)

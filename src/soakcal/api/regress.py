@@ -9,12 +9,12 @@ from soakcal.api.data import Data, table_of
 from soakcal.core.errors import InputError
 from soakcal.datafiles.table import ReadOptions
 from soakcal.regression.blocks import single_threaded_blas
-from soakcal.regression.formula import parse_formula
 from soakcal.regression.model import Model, fit_model
 from soakcal.regression.prediction import point_columns, predict
 from soakcal.regression.problem import parse_weights, prepare, wanted_columns
 from soakcal.regression.results import Fit, Prediction
 from soakcal.regression.summary import fit_overview, prediction_overviews
+from soakcal.regression.terms import parse_formula
 
 
 class Predictions(tuple[Prediction, ...]):

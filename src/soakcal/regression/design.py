@@ -11,8 +11,8 @@ import numpy as np
 from soakcal.core.arrays import Floats, Ints
 from soakcal.core.errors import InputError, suggest
 from soakcal.regression.doubled import Doubled
-from soakcal.regression.formula import MOST_COEFFICIENTS, Formula
 from soakcal.regression.syntax import Node
+from soakcal.regression.terms import MOST_COEFFICIENTS, Formula
 from soakcal.regression.variables import Columns, Rounding, categories, evaluate, is_factor_call
 
 INTERCEPT = "(Intercept)"

@@ -10,10 +10,10 @@ from soakcal.core.errors import InputError
 from soakcal.datafiles.table import Kind, Table
 from soakcal.regression.design import Design, design_matrix, numbers_of
 from soakcal.regression.doubled import Doubled
-from soakcal.regression.formula import Formula
 from soakcal.regression.grouped import Groups
 from soakcal.regression.least_squares import SingularError, Solution, solve
 from soakcal.regression.syntax import Node, column_node, parse
+from soakcal.regression.terms import Formula
 from soakcal.regression.variables import categories, check_arithmetic, is_factor_call, jiggle
 
 _MOST_ALIASES = 4
