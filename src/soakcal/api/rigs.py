@@ -32,10 +32,9 @@ def open_rig(
         operator: Operator = ConsoleOperator()
         if simulate:
             from soakcal.simulator import SimulatedBench
-            from soakcal.simulator.chambers import own_up
 
             bench = stack.enter_context(SimulatedBench(campaign, elapsed_s=elapsed_s))
-            campaign, clock, operator = own_up(bench.campaign), bench.clock, bench.operator
+            campaign, clock, operator = bench.campaign, bench.clock, bench.operator
         links = Links(clock)
         if trace:
             links = Tapped(links, Tracer(campaign, trace))

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from soakcal.config.connection import Connection, Profile
-from soakcal.config.exchanges import Flag, Reading, Template
+from soakcal.config.daqs import Text
+from soakcal.config.exchanges import Flag, Prompt, Reading, Template
 from soakcal.config.fields import (
     Duration,
     RampRate,
@@ -91,14 +92,14 @@ class SimServProfile(Profile):
 
 class TextChamberProfile(Profile):
     driver: Literal["text-chamber"]
-    identity_query: str
-    identity: str
+    identity_query: Text
+    identity: Text
     units: Literal["degC", "degF"]
-    setup: Several[str] = ()
+    setup: Several[Text] = ()
     set: Template
-    start: Several[str] = ()
+    start: Several[Text] = ()
     """Sent with each new set point, so each must be safe to repeat."""
-    acknowledgement: str | None = None
+    acknowledgement: Text | None = None
     """The reply to an accepted command, if commands are answered."""
     set_point: Reading
     air: Reading
@@ -107,7 +108,7 @@ class TextChamberProfile(Profile):
 
 class ManualChamberProfile(Profile):
     driver: Literal["manual-chamber"]
-    prompt: Template
+    prompt: Prompt
 
 
 ChamberProfile = Annotated[

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+from soakcal.config.daqs import Text
 from soakcal.config.fields import Section
 
 VALUE = "{value}"
@@ -15,13 +16,14 @@ def _has_value(text: str) -> str:
     return text
 
 
-Template = Annotated[str, AfterValidator(_has_value)]
+Prompt = Annotated[str, AfterValidator(_has_value)]
+Template = Annotated[Text, AfterValidator(_has_value)]
 
 
 class Reading(Section):
     """A query whose reply holds a number."""
 
-    ask: str
+    ask: Text
     reply: Template = VALUE
     """How the reply begins."""
 
@@ -29,5 +31,5 @@ class Reading(Section):
 class Flag(Section):
     """A query whose reply is either just this, or something else."""
 
-    ask: str
-    reply: str
+    ask: Text
+    reply: Text

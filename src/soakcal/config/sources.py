@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from soakcal.config.connection import Connection, Profile
-from soakcal.config.exchanges import Flag, Reading, Template
+from soakcal.config.daqs import Text
+from soakcal.config.exchanges import Flag, Prompt, Reading, Template
 from soakcal.config.fields import AmountRange, Several, read_in, written_in
 from soakcal.core.units import STANDARD_GRAVITY
 
@@ -23,9 +24,9 @@ Density = Annotated[float, read_in("kg/m3"), written_in("kg/m3")]
 
 
 class ControllerProfile(Profile):
-    identity: str
+    identity: Text
     """Text that the instrument's identity must contain, in any case."""
-    setup: Several[str] = ()
+    setup: Several[Text] = ()
     """Further commands, sent on connecting."""
 
 
@@ -40,14 +41,14 @@ class MensorProfile(ControllerProfile):
 
 class TextControllerProfile(ControllerProfile):
     driver: Literal["text-controller"]
-    identity_query: str
+    identity_query: Text
     units: PressureUnit
     units_confirmed: Flag
     set: Template
-    control: Several[str] = ()
-    hold: Several[str] = ()
-    vent: Several[str] = Field(min_length=1)
-    acknowledgement: str | None = None
+    control: Several[Text] = ()
+    hold: Several[Text] = ()
+    vent: Several[Text] = Field(min_length=1)
+    acknowledgement: Text | None = None
     """The reply to an accepted command, if commands are answered."""
     set_point: Reading
     pressure: Reading
@@ -56,7 +57,7 @@ class TextControllerProfile(ControllerProfile):
 
 class ManualSourceProfile(Profile):
     driver: Literal["manual-source"]
-    prompt: Template
+    prompt: Prompt
     release_prompt: str
     weights: bool = False
     """Whether the stimulus comes from weights, and so depends on gravity and buoyancy."""

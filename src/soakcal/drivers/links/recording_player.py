@@ -12,6 +12,8 @@ from soakcal.core.errors import BenchError, InputError, LinkError
 from soakcal.core.operator import Request
 from soakcal.drivers.links.recording import RECORDING_FORMAT
 
+_REPLY_TYPES = {"query": str, "read": list}
+
 
 @dataclass(frozen=True)
 class _Line:
@@ -136,4 +138,5 @@ def _parse(path: Path, number: int, text: bytes) -> _Line | None:
             datetime.fromisoformat(line.utc)
     except (ValueError, TypeError, KeyError, AttributeError):
         return None
-    return line
+    due = _REPLY_TYPES.get(line.call, object)
+    return line if line.error is not None or isinstance(line.reply, due) else None

@@ -1,6 +1,5 @@
 """Simulated chamber controllers."""
 
-from soakcal.config import Campaign
 from soakcal.config.chambers import (
     EspecProfile,
     ManualChamberProfile,
@@ -15,7 +14,7 @@ from soakcal.simulator.chambers.stand_ins import ModbusStandIn, text_stand_in
 from soakcal.simulator.chambers.watlow_f4 import WatlowF4
 from soakcal.simulator.chambers.watlow_f4t import WatlowF4T
 from soakcal.simulator.device import Device
-from soakcal.simulator.stand_ins import UNCHECKED, Relative
+from soakcal.simulator.stand_ins import Relative
 from soakcal.simulator.world import World
 
 _WATLOWS = {"watlow-f4": WatlowF4, "watlow-f4t": WatlowF4T}
@@ -38,15 +37,3 @@ def simulate_chamber(world: World) -> Device | None:
             if is_shipped(profile):
                 return known
             return Relative(settings, profile, known, profile.identity)
-
-
-def own_up(campaign: Campaign) -> Campaign:
-    """A Modbus stand-in has no words to say what it is, so its description says it."""
-    chamber = campaign.bench.chamber
-    if not isinstance(chamber.profile, ModbusChamberProfile) or is_shipped(chamber.profile):
-        return campaign
-    description = f"{chamber.profile.description}, {UNCHECKED}"
-    profile = chamber.profile.model_copy(update={"description": description})
-    chamber = chamber.model_copy(update={"profile": profile})
-    bench = campaign.bench.model_copy(update={"chamber": chamber})
-    return campaign.model_copy(update={"bench": bench})
