@@ -8,31 +8,58 @@ from soakcal.core.version import __version__
 
 if TYPE_CHECKING:
     from soakcal.api.apply import apply
+    from soakcal.api.check import check
+    from soakcal.api.exclude import exclude
     from soakcal.api.export import export
     from soakcal.api.fit import fit
     from soakcal.api.plan import plan
     from soakcal.api.regress import regress
+    from soakcal.api.report import write_report
     from soakcal.api.run import run
+    from soakcal.api.safe import safe
+    from soakcal.api.simulated_bench import simulated_bench
+    from soakcal.api.status import status
     from soakcal.api.stored import load_calibration
+    from soakcal.api.verify import verify
+    from soakcal.calibration.results import Calibration
+    from soakcal.datafiles.table import ReadOptions
 
 __all__ = [
     "BenchError",
+    "Calibration",
     "InputError",
+    "ReadOptions",
     "SoakcalError",
     "__version__",
     "apply",
+    "check",
+    "exclude",
     "export",
     "fit",
     "load_calibration",
     "plan",
     "regress",
     "run",
+    "safe",
+    "simulated_bench",
+    "status",
+    "verify",
+    "write_report",
 ]
-_HOMES = {"load_calibration": "api.stored"}
+_HOMES = {
+    "Calibration": "calibration.results",
+    "ReadOptions": "datafiles.table",
+    "load_calibration": "api.stored",
+    "write_report": "api.report",
+}
 
+if not TYPE_CHECKING:
 
-def __getattr__(name: str) -> object:
-    """Import on first use, so that the command line starts at once."""
-    if name not in __all__:
-        raise AttributeError(f"module 'soakcal' has no attribute '{name}'")
-    return getattr(import_module(f"soakcal.{_HOMES.get(name, f'api.{name}')}"), name)
+    def __getattr__(name: str) -> object:
+        """Import on first use, so that the command line starts at once."""
+        if name not in __all__:
+            raise AttributeError(f"module 'soakcal' has no attribute '{name}'")
+        return getattr(import_module(f"soakcal.{_HOMES.get(name, f'api.{name}')}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

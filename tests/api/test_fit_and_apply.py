@@ -109,6 +109,11 @@ def test_a_damaged_calibration_is_bad_input(tmp_path, content):
     assert "calibration.json" in result.stderr
 
 
+def test_other_data_never_replace_a_runs_calibration(frame, demo_copy):
+    with pytest.raises(soakcal.InputError, match="a run of its own"):
+        soakcal.fit(frame, demo_copy, **COLUMNS)
+
+
 def test_a_failed_fit_writes_nothing(frame, tmp_path):
     frame.assign(T=20).to_csv(tmp_path / "lot.csv", index=False)
     result = command("fit", tmp_path / "lot.csv", *OPTIONS, "--out", tmp_path / "out")

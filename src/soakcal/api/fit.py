@@ -6,6 +6,7 @@ from pathlib import Path
 
 from soakcal.api import PathName
 from soakcal.api.data import Data, paths_of, table_of
+from soakcal.api.exclusions import without_excluded
 from soakcal.api.stored import save_calibration
 from soakcal.calibration.fit import calibrate
 from soakcal.calibration.plateaus import average_logs
@@ -40,6 +41,10 @@ def fit(
     With `out`, `calibration.json` is written there.
     """
     paths = paths_of(data)
+    folder = None if out is None else Path(out)
+    is_run = folder is not None and (folder / "journal.jsonl").exists()
+    if folder and is_run and [path.resolve() for path in paths] != [folder.resolve()]:
+        raise InputError(f"{folder} holds a run of its own. Choose another folder for --out.")
     outputs = (output,) if isinstance(output, str) else tuple(output)
     if any(path.is_dir() for path in paths):
         if stimulus or outputs or temperature or unit or soak or time:
@@ -60,12 +65,16 @@ def fit(
         )
     if reference_temperature is not None:
         lot = replace(lot, reference_temperature=reference_temperature)
-    calibration = calibrate(lot, model)
+    calibration = calibrate(without_excluded(lot, folder), model)
     if not calibration.units:
         reasons = [f"unit {u.points.unit.serial}: {u.reason}." for u in calibration.unfitted[:5]]
         raise InputError("\n".join(["nothing could be fitted.", *reasons, *lot.notes]))
-    if out is not None:
-        save_calibration(calibration, Path(out))
+    if folder:
+        save_calibration(calibration, folder)
+    if is_run and folder:
+        from soakcal.api.points_csv import write_points
+
+        write_points(calibration, folder)
     return calibration
 
 

@@ -35,11 +35,15 @@ def command(data: tuple[Path, ...], out: Path, as_json: bool, **choices: Any) ->
     if any(unit.spec.tolerance_percent for unit in calibration.units):
         from soakcal.api.judge import assess_folder
 
-        assessment = assess_folder(calibration, out)
+        assessment = assess_folder(calibration, out, brief=True)
     if as_json:
-        print_json(to_json(calibration))
+        print_json(to_json(calibration) | {"failed": assessment.failed if assessment else {}})
     else:
         print_calibration(calibration, assessment)
+        if assessment:
+            from soakcal.cli.verdicts import print_verdicts
+
+            print_verdicts(assessment)
         if len(calibration.units) == 1:
             print_notes("Model", calibration.units[0].reasons)
         click.echo(f"Wrote {out / FILE_NAME}. Next: soakcal report, or soakcal export.")

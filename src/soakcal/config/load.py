@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
 
+from soakcal.config.actuator_rules import check_actuators
 from soakcal.config.bench import Bench
 from soakcal.config.campaign import Campaign
 from soakcal.config.chambers import ChamberProfile
@@ -22,22 +23,21 @@ from soakcal.core.files import shipped
 def load_campaign(path: str | PathLike[str]) -> Campaign:
     document = Document(Path(path))
     bench_document = _bench_document(document)
-    if bench_document:
-        document.data["bench"] = _load_bench(bench_document)
+    document.data["bench"] = _load_bench(bench_document)
     campaign = validate(document, Campaign)
-    assert bench_document
     check_limits(campaign, document, bench_document)
     check_wiring(campaign, document, bench_document)
+    check_actuators(campaign, bench_document)
     check_uncertainty(campaign, document, bench_document)
     return campaign
 
 
-def _bench_document(campaign: Document) -> Document | None:
+def _bench_document(campaign: Document) -> Document:
     name = campaign.data.get("bench")
-    if name is None:
-        return None
     if not isinstance(name, str):
-        raise campaign.error(["bench"], "write the bench file's path, as in benches/bench.yaml")
+        if "slots" in campaign.data:
+            raise campaign.error([], "this is a bench file. Give the campaign file that names it")
+        raise campaign.error(["bench"], "name the bench file, as in `bench: benches/bench.yaml`")
     path = campaign.path.parent / name.replace("\\", "/")
     if not path.is_file():
         raise campaign.error(["bench"], f"there is no file {path}. Write its path from this file")

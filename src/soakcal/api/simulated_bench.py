@@ -1,0 +1,13 @@
+"""The simulated bench, for users' own tests."""
+
+from soakcal.api import PathName
+from soakcal.config import load_campaign
+from soakcal.simulator import SimulatedBench
+
+
+def simulated_bench(campaign: PathName) -> SimulatedBench:
+    """A context manager that serves the campaign's instruments on 127.0.0.1.
+
+    Time passes only through `clock.sleep`, and through the instruments' own delays.
+    """
+    return SimulatedBench(load_campaign(campaign))
