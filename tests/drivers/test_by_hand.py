@@ -103,12 +103,12 @@ def test_two_requests_are_put_one_at_a_time(pump, typist):
     typist.lines.append("")
     assert not pump.chamber.read().confirmed
     assert pump.source.read().ready
-    assert "50.0 °C (122.0 °F)" in pump.rig.operator_request
+    assert "50.0 °C (122.0 °F)" in pump.rig.prompts.waiting.text
     typist.lines.append("122 F")
     state = pump.chamber.read()
     assert state.confirmed
     assert math.isnan(state.air_c)
-    assert pump.rig.operator_request is None
+    assert pump.rig.prompts.waiting is None
     assert events == ["prompt", "answer", "prompt", "answer"]
 
 

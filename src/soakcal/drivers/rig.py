@@ -41,11 +41,6 @@ class Rig:
     def instruments(self) -> dict[str, Instrument]:
         return {"source": self.source, "chamber": self.chamber, **self.scanners}
 
-    @property
-    def operator_request(self) -> str | None:
-        """The prompt that is still unanswered."""
-        return request.text if (request := self.prompts.waiting) else None
-
     def close(self) -> None:
         for instrument in self.instruments.values():
             instrument.close()
