@@ -42,7 +42,7 @@ class GridFitter:
         self._response, self._choice = response, choice
         spare = min(response.spare + budget, MOST_MARGIN * response.width)
         edges = response.raw_edges(np.linspace(*response.temperature_limits, 257), 1.02 * spare)
-        self._raw_limits = np.array([edges.min(), edges.max()])
+        self._raw_limits = float(edges.min()), float(edges.max())
         _check_cover("raw", choice.raw_axis, self._raw_limits)
         if response.uses_temperature:
             _check_cover("temperature", choice.temperature_axis, response.temperature_limits)
@@ -80,7 +80,7 @@ class GridFitter:
         table = Table(
             Kind.GRID_WITH_AXES if listed else Kind.EVEN_GRID,
             cells=cells,
-            raw_limits=self._raw_limits,
+            raw_limits=np.array(self._raw_limits),
             raw_axis=raw_axis if listed else np.empty(0),
             temperature_axis=axis if listed else np.empty(0),
             **limits_of(response, max(budget, 1.1 * worst)),
@@ -148,15 +148,13 @@ def _midrange(misses: Floats, inside: Bools, across: Floats, along: Floats) -> F
     return np.asarray((highest - lowest) / 2)
 
 
-def _within(axis: Floats, limits: Floats | tuple[float, float]) -> Floats:
+def _within(axis: Floats, limits: tuple[float, float]) -> Floats:
     """The limits, and the inner breakpoints between them."""
     inner = axis[1:-1]
     return np.unique([*limits, *inner[(inner > limits[0]) & (inner < limits[1])]])
 
 
-def _check_cover(
-    name: str, axis: tuple[float, ...] | None, limits: Floats | tuple[float, float]
-) -> None:
+def _check_cover(name: str, axis: tuple[float, ...] | None, limits: tuple[float, float]) -> None:
     if not axis:
         return
     overlaps = axis[0] < limits[1] and axis[-1] > limits[0]

@@ -89,7 +89,7 @@ def response_of(unit: UnitCalibration, raw_input: RawInput) -> Response:
             "its response cannot be inverted: somewhere in the calibrated range the output "
             "stops following the stimulus, or turns round"
         )
-    if abs(unit.sensitivity.estimate) < 2 * unit.sensitivity.se:
+    if abs(unit.sensitivity.estimate) < 2 * (unit.sensitivity.se or 0):
         raise NoTable("its response cannot be inverted: its sensitivity is lost in the noise")
     _check_rails(response)
     noise = _NOISE_SDS * unit.scatter.sd(np.array([0.0, 1.0])).max() / slope if unit.scatter else 0

@@ -46,7 +46,7 @@ def read(folder: Path, manifest: Manifest) -> Tables:
 
 def about(unit: Record, bundle: Bundle) -> Record:
     """The columns that say what a unit's numbers mean, and where they hold."""
-    record = {"data": "SIMULATED" if bundle.export.simulated else "measured"}
+    record: Record = {"data": "SIMULATED" if bundle.export.simulated else "measured"}
     record |= {key: unit[key] for key in _ABOUT}
     for quantity in ("raw", "temperature", "value"):
         ends = unit[f"{quantity}_range"] or (None, None)

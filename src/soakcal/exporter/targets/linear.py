@@ -14,19 +14,20 @@ from soakcal.exporter.targets.csv_files import about, as_csv, by_name
 from soakcal.exporter.targets.rendering import render
 
 _FILE = "linear.csv"
-_FIRST_CHANNEL = 101
+_FIRST_CHANNEL, _FIRST_CURRENT_CHANNEL = 101, 121
 _KEYSIGHT_LABEL = re.compile(r"[A-Za-z]\w{0,2}", re.ASCII)
 _DAQ_UNITS = {"current": "A", "voltage": "V", "bridge output": "V/V"}
 _DAQMX_UNITS = {"A": "AMPS", "V": "VOLTS", "V/V": "VOLTS_PER_VOLT"}
 
 
 def write(bundle: Bundle) -> Files:
-    campaign = Campaign.model_validate(bundle.campaign) if bundle.campaign else None
+    rewired = bundle.settings.shunt or bundle.settings.adc_gain
+    campaign = Campaign.model_validate(bundle.campaign) if bundle.campaign and not rewired else None
     files, records, vectors = {}, [], []
     for entry in bundle.entries:
         unit = {"serial": entry.about.serial, "name": entry.about.name}
         record = unit | _line(entry) | about(vars(entry.about), bundle)
-        record |= _daqmx(record) | _keysight(entry, record, campaign)
+        record |= _daqmx(record) | _keysight(record, campaign)
         records.append(record)
         vectors += [unit | vars(vector) for vector in entry.about.test_vectors]
         if record["keysight_input"]:
@@ -71,20 +72,22 @@ def _daqmx(record: dict[str, Any]) -> dict[str, Any]:
     return {"daqmx_input": _DAQMX_UNITS.get(unit), "daqmx_slope": record["gain"] * size}
 
 
-def _keysight(entry: Entry, record: dict[str, Any], campaign: Campaign | None) -> dict[str, Any]:
+def _keysight(record: dict[str, Any], campaign: Campaign | None) -> dict[str, Any]:
     """A run's unit stays on its slot's channel, and is read as that slot is wired."""
     unit, size = _daq_unit(record["raw_unit"])
-    channel, reads = (
-        _FIRST_CHANNEL,
-        {"counts": None, "V/V": None}.get(unit, unit or "as in the data"),
-    )
-    if campaign and entry.about.serial in campaign.units.serials:
-        slot = campaign.bench.slots[campaign.units.serials.index(entry.about.serial)]
+    channel = _FIRST_CURRENT_CHANNEL if unit == "A" else _FIRST_CHANNEL
+    reads = {"A": "A", "V": "V", "": "as in the data"}.get(unit)
+    if campaign and record["serial"] in campaign.units.serials:
+        bench = campaign.bench
+        slot = bench.slots[campaign.units.serials.index(record["serial"])]
         channel = slot.channel if slot.channel >= _FIRST_CHANNEL else channel
+        size *= 1 if unit == "V/V" else slot.divider
         if unit == "A" and slot.resistor:
             size, reads = size / slot.resistor, f"V across {slot.resistor:.9g} ohm"
-        elif unit == "V/V" and (supply := campaign.bench.excitation):
-            size, reads = size / supply.nominal, f"V at exactly {supply.nominal:.9g} V excitation"
+        elif unit == "V/V" and bench.excitation:
+            bridge, volts = slot.bridge or bench.bridge, bench.excitation.nominal
+            size *= (bridge.gain if bridge else 1) / volts
+            reads = f"V at exactly {volts:.9g} V excitation"
     return {
         "keysight_channel": channel,
         "keysight_input": reads,
