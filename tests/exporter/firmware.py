@@ -67,10 +67,10 @@ class Host(Exported):
         (folder / "main.c").write_text(main)
         run("gcc", *STRICT, *flags, "main.c", *self.sources, "-o", "main", cwd=folder)
 
-    def apply(self, units, inputs):
-        """Values in the target's numbers, and flags. `units` is one index, or one per input."""
-        rows = np.column_stack([np.broadcast_to(units, inputs.shape[1]), *inputs])
-        printed = run(self.folder / "main", data=rows.astype(self.dtype).tobytes())
+    def apply(self, unit, inputs):
+        """Values in the target's numbers, and flags, from the table with this index."""
+        rows = np.column_stack([np.full(inputs.shape[1], unit, self.dtype), *inputs])
+        printed = run(self.folder / "main", data=rows.tobytes())
         values, flags = np.frombuffer(printed, self.dtype).reshape(-1, 2).T
         return values, flags.astype(int)
 

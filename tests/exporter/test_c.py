@@ -63,24 +63,25 @@ def test_flags_say_which_input_left_the_range(built):
     raw, temperature, expected = np.array(cases).T
     assert built.apply(0, built.inputs(raw, temperature))[1].tolist() == expected.tolist()
     # The fifth unit was never loaded fully when hot.
-    assert built.apply(4, built.inputs([full, 8], [85, 85]))[1].tolist() == [1, 0]
+    assert built.apply(4, built.inputs([full, 6], [85, 85]))[1].tolist() == [1, 0]
 
 
 def test_the_selftest_passes_as_cpp_and_fails_once_a_table_is_changed(built, tmp_path):
     folder, prefix = built.folder, built.prefix
     main = tmp_path / "main.c"
     main.write_text(
-        f"int {prefix}_selftest(void);\nint main(void) {{ return {prefix}_selftest() != WRONG; }}"
+        f"int {prefix}_selftest(void);\nint main(void) {{ return {prefix}_selftest(); }}"
     )
     common = [f"{prefix}.c", f"selftest/{prefix}_selftest.c", main, "-I.", "-o", tmp_path / "t"]
-    run("g++", "-x", "c++", *STRICT[1:], "-DWRONG=0", built.sources[1], *common, cwd=folder)
+    run("g++", "-x", "c++", *STRICT[1:], built.sources[1], *common, cwd=folder)
     run(tmp_path / "t")
-    swapped = (folder / built.sources[1]).read_text().replace("    unit_SN_0,", "    unit_SN_1,")
-    if built.units[0]["shape"] == "rows" and built.units[0]["bytes"] == built.units[1]["bytes"]:
-        (tmp_path / "swapped.c").write_text(swapped)
-        run("gcc", "-DWRONG=0", tmp_path / "swapped.c", *common, cwd=folder)
-        with pytest.raises(AssertionError):
-            run(tmp_path / "t")
+    text = (folder / built.sources[1]).read_text()
+    (tmp_path / "changed.c").write_text(
+        text.replace("UNPADDED = {\n    ", "UNPADDED = {\n    9 + 2 * ")
+    )
+    run("gcc", tmp_path / "changed.c", *common, cwd=folder)
+    with pytest.raises(AssertionError):
+        run(tmp_path / "t")
 
 
 @pytest.mark.parametrize("core", CORES)

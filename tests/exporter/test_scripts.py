@@ -157,6 +157,8 @@ def test_a_template_gets_the_table_and_harmless_text(tmp_path):
         ("{% include 'mine.j2' %}", "TemplateNotFound"),
         ("\n\n{{ units[0].serail }}", "line 3: .*serail"),
         ("{% for %}", "line 1"),
+        ("{{ 9 ** (9 ** 9) }}", "OverflowError"),
+        ("{{ 'x' * 99999999999 }}", "limit"),
         ("{{ 1 / 0 }}", "division by zero"),
         ("{% for i in range(99999) %}{{ 'x' * 9999 }}{% endfor %}", "limit"),
     ],

@@ -11,7 +11,7 @@ from soakcal.exporter.grid import GridChoice, GridFitter
 from soakcal.exporter.measure import Error, measure
 from soakcal.exporter.response import Response
 from soakcal.exporter.rows import RowsFitter, Size
-from soakcal.exporter.table import NoTable, Table
+from soakcal.exporter.table import UNBOUNDED, NoTable, Table
 
 _TRIES = 12
 
@@ -70,12 +70,10 @@ def straight_line(response: Response, temperature: float, arithmetic: Arithmetic
         raise NoTable(f"it was calibrated at temperatures of {calibrated}, not {temperature:g}")
     there = replace(response, temperature_limits=(temperature, temperature))
     table, error = RowsFitter(there, False).table(Size(1, 0, 0), 0, arithmetic)
-    # A scale clamps nothing, so its error is measured without limits.
-    table = replace(
-        table, temperature_limits=np.array(response.temperature_limits), margin=np.asarray(1e9)
-    )
+    # A scale clamps nothing and flags nothing.
+    table = replace(table, margin=np.asarray(UNBOUNDED), outline=np.empty((3, 0)))
     lattice = RowsFitter(response, False).lattice(Size(1, 0, 0))
-    overall: Error = measure(table, lattice, arithmetic, response)
+    overall = measure(table, lattice, arithmetic, response)
     percent = response.span / 100
     return Design(table, overall.total / percent, error.total / percent)
 

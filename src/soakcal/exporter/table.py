@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 Numbers = NDArray[Any]
 """Doubles, singles or scaled integers, as the target has them."""
 Convert = Callable[[Any], Numbers]
+UNBOUNDED = 1e30
+"""The margin of a plain gain and offset."""
 
 
 class NoTable(Exception):

@@ -8,7 +8,7 @@ import numpy as np
 
 from soakcal.config.campaign import Campaign
 from soakcal.core.units import UNITS, convert
-from soakcal.exporter.table import Kind, Table
+from soakcal.exporter.table import UNBOUNDED, Kind, Table
 from soakcal.exporter.targets.bundle import Bundle, Entry, Files, Manifest, Tables
 from soakcal.exporter.targets.csv_files import about, as_csv, by_name
 from soakcal.exporter.targets.rendering import render
@@ -46,7 +46,7 @@ def read(folder: Path, manifest: Manifest) -> Tables:
         # With a zero of 0 and a span of 1, a table's low and high are the line's values there.
         line = np.array([offset, offset + gain])[:: 1 if gain > 0 else -1]
         cells = np.array([[0.0, 1.0] if gain > 0 else [1.0, -1.0]])
-        tables[name] = Table(Kind.LINEAR_ROWS, np.zeros(2), line, np.asarray(np.inf), cells)
+        tables[name] = Table(Kind.LINEAR_ROWS, np.zeros(2), line, np.asarray(UNBOUNDED), cells)
     return tables
 
 

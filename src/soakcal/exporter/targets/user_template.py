@@ -1,7 +1,8 @@
 """The user's own Jinja template, filled in inside a sandbox."""
 
+import math
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,6 +39,8 @@ def load(path: Path) -> Callable[[Bundle], Files]:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    sandbox.intercepted_binops = frozenset(("*", "**"))
+    sandbox.binop_table |= {"*": _product, "**": math.pow}
     sandbox.filters["literal"] = literal
     sandbox.globals["refuse"] = _refuse
     try:
@@ -75,3 +78,10 @@ def _unit(entry: Entry) -> dict[str, Any]:
 
 def _refuse(why: str) -> None:
     raise ValueError(why)
+
+
+def _product(left: Any, right: Any) -> Any:
+    for items, times in ((left, right), (right, left)):
+        if isinstance(items, Sized) and len(items) * times > _MAX_CHARACTERS:
+            raise ValueError(f"it repeats something past the limit of {_MAX_CHARACTERS}")
+    return left * right
