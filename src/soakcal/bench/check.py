@@ -46,7 +46,7 @@ def _certificates(session: Session) -> Iterator[Finding]:
     for name, certificate in session.campaign.bench.certificates.items():
         overdue = certificate.overdue(today)
         due = f"{'overdue since' if overdue else 'due'} {certificate.due}"
-        message = ", ".join(filter(None, [certificate.number, certificate.due and due]))
+        message = ", ".join(filter(None, [certificate.number, due if certificate.due else ""]))
         subject = f"certificate of {name.replace('_', ' ')}"
         yield Finding(subject, True, message or "no due date", warning=overdue)
 

@@ -73,8 +73,7 @@ def _check_kinds(campaign: Campaign, document: Document, bench_document: Documen
     bench, output_kind = campaign.bench, kind_of(campaign.output_unit)
     _expect(document, ("measure", "valid"), campaign.measure.valid, [output_kind])
     slots = bench.slots[: len(campaign.units.serials)]
-    signals = {("slots", index): output_kind for index in range(len(slots))}
-    kinds: dict[Key, str] = {**signals}
+    kinds: dict[Key, str] = {("slots", index): output_kind for index in range(len(slots))}
     for key, place in _inputs(bench).items():
         if output := getattr(place, "output", None):
             measured = kind_of(campaign.stimulus_unit) if key == ("reference",) else "temperature"

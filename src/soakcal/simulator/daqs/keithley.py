@@ -198,6 +198,10 @@ class Keithley2700(_Keithley):
         self._degrees = "C"
         self._taken = 0
 
+    def answer(self, line: str) -> str | None:
+        # Drivers in use on the real instrument put a colon before common commands.
+        return super().answer(line.replace(":*", "*"))
+
     def to_nplc(self, text: str) -> float:
         return between(0.01, 50)(text)
 
