@@ -3,5 +3,6 @@ description: LabJack T7, Modbus TCP
 driver: labjack
 identity: 7
 timeout: 2 s
-volts: {channels: 0-13, ranges: [0.01, 0.1, 1, 10]}
+channels: 14
+ranges: [0.01, 0.1, 1, 10]
 resolution_index: 8

@@ -8,14 +8,17 @@ import pytest
 
 from soakcal.api.plan import schedule_for
 from soakcal.bench.run import perform
-from soakcal.config import load_campaign
+from soakcal.bench.session import Session
+from soakcal.config import Campaign, load_campaign
+from soakcal.config.shipped import is_shipped
 from soakcal.core.errors import InputError, LinkError
 from soakcal.core.files import shipped
 from soakcal.drivers.links import Links
 from soakcal.drivers.rig import Rig
 from soakcal.journal import read_history
 from soakcal.simulator import SimulatedBench
-from soakcal.simulator.daqs import MODELS
+from soakcal.simulator.daqs import MODELS, simulate_daq
+from soakcal.simulator.device import LineDevice
 from tests.daq_benches import BRIDGE, LOOP, SERIAL, TCP, VISA, Wired, loops, write_bench
 from tests.ptys import pty_to
 from tests.support import soakcal, soakcal_json
@@ -84,6 +87,40 @@ def test_a_full_run_measures_the_truth(tmp_path, profile):
     # Hysteresis alone is up to 0.04 % of span. The 4016's supply is not measured.
     allowed = 0.005 if profile == "adam-4016" else 0.0008
     assert np.abs(points["outputs"] - truth).max() < allowed * np.ptp(campaign.output_range)
+
+
+def test_two_modules_on_one_rs485_port(tmp_path, monkeypatch):
+    class Bus(LineDevice):
+        terminator = reply_terminator = b"\r"
+
+        def __init__(self, world):
+            self.modules = [simulate_daq(world, name) for name in ("a", "b")]
+
+        def answer(self, line):
+            return "".join(module.answer(line) or "" for module in self.modules) or None
+
+    monkeypatch.setattr("soakcal.simulator.bench.simulate_daq", lambda world, name: Bus(world))
+    daqs = {
+        "a": {"profile": "adam-4017", "address": SERIAL},
+        "b": {"profile": "adam-4117", "address": SERIAL, "device_id": 2},
+    }
+    slots = [*loops(0), {"daq": "b", "channel": 0, "resistor": "20 ohm"}]
+    campaign = load_campaign(write_bench(tmp_path, bench={"daqs": daqs, "slots": slots}))
+    with SimulatedBench(campaign) as bench, pty_to(bench.ports["a"]) as device:
+        daqs = bench.campaign.bench.daqs
+        daqs |= {name: daq.model_copy(update={"address": device}) for name, daq in daqs.items()}
+        with closing(Rig(bench.campaign, Links(bench.clock), bench.clock, bench.operator)) as rig:
+            session = Session(bench.campaign, rig, lambda kind, **fields: None)
+            session.connect()
+            assert session.sample().raw == pytest.approx({("a", 0): 0.8, ("b", 0): 0.08}, rel=0.02)
+
+
+@pytest.mark.parametrize("profile", BENCHES)
+def test_a_stored_campaign_still_has_its_shipped_profile(tmp_path, profile):
+    address, wiring, output = BENCHES[profile]
+    campaign = load_campaign(write_bench(tmp_path, profile, address, bench=wiring, output=output))
+    stored = Campaign.model_validate_json(campaign.model_dump_json())
+    assert stored == campaign and is_shipped(stored.bench.daqs["daq"].profile)
 
 
 def board(tmp_path, text=BOARD):

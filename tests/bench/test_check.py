@@ -61,6 +61,15 @@ def test_a_bad_unit_is_named_with_its_channel(tmp_path, kind, message, options):
     assert found.startswith(message)
 
 
+def test_an_output_out_of_range_is_given(tmp_path):
+    planted = {"units": {"U0": {"zero": "-70 %"}}}
+    findings = check(
+        write_bench(tmp_path, bench=BRIDGES, output=BRIDGE, simulation=planted), simulate=True
+    )
+    (failed,) = [each.message for each in findings if not each.ok]
+    assert re.match(r"out of range at -1\.(39|40)\d* mV/V", failed)
+
+
 def test_a_reversed_bridge_is_named_even_under_the_full_load(tmp_path):
     bench = BRIDGES | {"source": {"profile": "hand-pump"}}
     options = {"bench": bench, "output": BRIDGE, "stimuli": ["0 psi", "20 psi"]}

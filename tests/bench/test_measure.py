@@ -51,6 +51,12 @@ def test_a_reference_that_moved_before_or_after_the_scans_means_a_retake(tmp_pat
     assert (point.stimulus, point.temperature) == pytest.approx((0, 23), abs=0.01)
 
 
+def test_a_frozen_reference_keeps_the_point_out_of_the_fit(tmp_path):
+    with connected(write_bench(tmp_path)) as (session, _):
+        altering(session, lambda _, sample: replace(sample, stimulus=5.0))
+        assert measure(session).status == ["reference disagrees"] * 2
+
+
 def test_a_reference_that_never_rests_keeps_the_point_out_of_the_fit(tmp_path):
     with connected(write_bench(tmp_path)) as (session, _):
         altering(session, lambda i, sample: replace(sample, stimulus=i % 2))

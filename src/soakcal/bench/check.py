@@ -157,6 +157,9 @@ def _stimulus(campaign: Campaign, first: Measurement, second: Measurement) -> Fi
     least = min(_LEAST_STEP * (high - low), float(np.ptp(campaign.stimulus_points)) / 2)
     if not abs(second.stimulus - first.stimulus) > least:
         return Finding("stimulus", False, f"the reference moved only from {moved}")
+    if "reference disagrees" in first.status + second.status:
+        message = f"the reference transducer went from {moved}, far from what was applied"
+        return Finding("stimulus", False, message)
     if "reference moved" in first.status + second.status:
         message = (
             "too unsteady to take a point. Look for a leak, a swinging load or a noisy "

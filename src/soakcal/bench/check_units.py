@@ -19,7 +19,7 @@ _ADVICE = {
     "failure high": "The transmitter reports a fault, with 21 mA or more, or the loop is shorted",
     "saturated low": "The loop is at its limit of 3.8 mA: check the unit's zero and range",
     "saturated high": "The loop is at its limit of 20.5 mA: check the unit's zero and range",
-    "out of range": "Check its wires, and units.output or measure.valid in the campaign",
+    "out of range": "Check its wires, units.output, measure.valid, and a bridge's `unloaded`",
     "no excitation": "Check the bridges' supply",
     "scattered": "Its readings disagree: look for a loose wire",
     "does not respond": "Check that it is connected to the stimulus, and wired to this channel",
@@ -42,18 +42,15 @@ def judge_response(session: Session, first: Measurement, second: Measurement) ->
 def _judge(session: Session, unit: int, first: Measurement, second: Measurement) -> Finding:
     campaign, signals = session.campaign, session.rig.signals
     if first.status[unit] != OK:
-        return _failed(session, unit, first.status[unit])
-    output = second.outputs[unit]
-    if second.status[unit] == "out of range":
-        # A reversed bridge leaves the valid band when the step is large.
-        raw = next(each["raw"] for each in second.rejected if each["unit"] == unit)
-        output = signals.gauges[unit].output(raw, second.excitation)
+        return _failed(session, unit, first.status[unit], first)
+    # A reversed bridge leaves the valid band when the step is large.
+    output = _output(session, unit, second)
     expected = signals.responses.sensitivity * (second.stimulus - first.stimulus)
     response = (output - first.outputs[unit]) / expected
     if response <= -_DEAD and math.isfinite(response):
         return _failed(session, unit, "reversed")
     if second.status[unit] != OK:
-        return _failed(session, unit, second.status[unit])
+        return _failed(session, unit, second.status[unit], second)
     if response < _DEAD:
         return _failed(session, unit, "does not respond")
     zero, full = campaign.output_range
@@ -81,6 +78,17 @@ def _judge(session: Session, unit: int, first: Measurement, second: Measurement)
     return Finding(str(signals.wiring[unit]), ok, message, unit, warning, figures)
 
 
-def _failed(session: Session, unit: int, fault: str) -> Finding:
-    message = ". ".join(filter(None, [fault, _ADVICE.get(fault)]))
+def _output(session: Session, unit: int, point: Measurement) -> float:
+    if point.status[unit] != "out of range":
+        return point.outputs[unit]
+    outside = (each for each in point.rejected if each["reason"] == "out of range")
+    raw = next(each["raw"] for each in outside if each["unit"] == unit)
+    return session.rig.signals.gauges[unit].output(raw, point.excitation)
+
+
+def _failed(session: Session, unit: int, fault: str, point: Measurement | None = None) -> Finding:
+    said = fault
+    if point and fault == "out of range":
+        said += f" at {_output(session, unit, point):.5g} {session.campaign.output_unit}"
+    message = ". ".join(filter(None, [said, _ADVICE.get(fault)]))
     return Finding(str(session.rig.signals.wiring[unit]), False, message, unit)

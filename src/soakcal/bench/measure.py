@@ -16,6 +16,8 @@ from soakcal.drivers.signals import Sample
 _SPIKE_SIGMAS = 6.0
 _SIGMA_PER_MAD = 1.4826
 _RETAKE_PAUSE_S = 5.0
+_DISAGREEMENT = 0.1
+"""Of span."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,9 @@ def _reference_problem(
         references += [([sample.air_c for sample in samples], math.inf)]
     if any(math.isnan(value) for values, _ in references for value in values):
         return "no reference"
+    # A frozen reference transducer is perfectly steady, so it is compared with the source.
+    if abs(samples[-1].stimulus - samples[-1].source.value) > _DISAGREEMENT * (high - low):
+        return "reference disagrees"
     moved = any(max(values) - min(values) > limit for values, limit in references)
     return "reference moved" if moved else None
 

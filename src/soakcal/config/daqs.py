@@ -65,8 +65,15 @@ def _column_kind(step: Quantity) -> Quantity:
     return step
 
 
+def _module_range(top: Quantity) -> Quantity:
+    if top.unit not in ("V", "mV", "mA") or top.value <= 0:
+        raise ValueError("write the full scale in V, mV or mA, as the module shows it")
+    return top
+
+
 Text = Annotated[str, StringConstraints(min_length=1), AfterValidator(_sendable)]
 Template = Annotated[Text, AfterValidator(_known_slots)]
+RangeCode = Annotated[str, StringConstraints(pattern="^[0-9A-F]{2}$")]
 FullScale = Annotated[float, Field(gt=0)]
 
 
@@ -77,6 +84,12 @@ class Step(Section):
     expect: Text | None = None
     otherwise: str = ""
     """What to do when the answer differs."""
+
+    @model_validator(mode="after")
+    def _reply_is_read(self) -> Self:
+        if "?" in self.send and self.expect is None:
+            raise ValueError('a query needs its answer, as in {send: "*OPC?", expect: "1"}')
+        return self
 
 
 Steps = Several[
@@ -176,7 +189,9 @@ class AdamProfile(BaseDaqProfile):
     identity: Text
     """The module name that $AAM returns."""
     channels: int = Field(ge=1, le=8)
-    range_codes: dict[Annotated[str, StringConstraints(pattern="^[0-9A-F]{2}$")], Amount]
+    range_codes: dict[RangeCode, Annotated[Amount, AfterValidator(_module_range)]] = Field(
+        min_length=1
+    )
     """Each code's full scale, in the unit in which the module shows that range."""
     range_per_channel: bool = False
     supplies_excitation: bool = False
@@ -197,11 +212,14 @@ class LabJackProfile(BaseDaqProfile):
     driver: Literal["labjack"]
     identity: int
     """The product ID."""
-    volts: Inputs
+    channels: int = Field(ge=1, le=14)
+    ranges: Several[FullScale] = Field(min_length=1)
+    """In V."""
     resolution_index: int = Field(ge=0, le=12)
 
     def inputs_for(self, function: Function) -> Inputs | None:
-        return self.volts if function == "volts" else None
+        volts = Inputs(channels=(f"0-{self.channels - 1}",), ranges=self.ranges)
+        return volts if function == "volts" else None
 
 
 class LineProfile(BaseDaqProfile):
