@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from soakcal.bench.session import Session
+from soakcal.core.arrays import Floats
 from soakcal.core.errors import BenchError
 from soakcal.core.units import format_duration
 from soakcal.drivers.signals import Sample
@@ -34,6 +35,8 @@ class Soaker:
         self._settled_at_c: float | None = None
         self._offset_k = self._scan_s = 0.0
         self._waiting_for = ""
+        campaign = session.campaign
+        self._per_stimulus = np.ptp(campaign.output_range) / np.ptp(campaign.stimulus_range)
         self._doubts: set[str] = set()
 
     def settle(self, temperature_c: float) -> str:
@@ -152,10 +155,17 @@ class Soaker:
         if math.isnan(air_c):
             return
         air.observe(sample.time_s, air_c, air_c - sample.chamber.air_c)
+        if sample.time_s - load.time_s > 8 * POLL_S:
+            # Unseen air is taken to have stayed behind, which errs towards a longer soak.
+            load.follow(sample.time_s - POLL_S, load.air_c)
         load.follow(sample.time_s, air_c)
         load.probe.observe(sample.time_s, sample.probe_c, air_c, load.lagged)
         if sample.source.ready:
-            load.outputs.observe(sample.time_s, np.array(sample.outputs), load.lagged, load.bad)
+            load.outputs.observe(sample.time_s, self._at_rest(sample), load.lagged, load.bad)
+
+    def _at_rest(self, sample: Sample) -> Floats:
+        """The outputs, less the stimulus. A vented absolute unit follows the weather."""
+        return np.array(sample.outputs) - self._per_stimulus * np.nan_to_num(sample.stimulus)
 
     def _probe_failed(self, sample: Sample) -> bool:
         if self._session.campaign.bench.probes.unit is None:
@@ -175,7 +185,7 @@ class Soaker:
         allowed = allowed_k * load.outputs.per_k + _OUTPUT_DRIFT * np.ptp(campaign.output_range)
         moving = still_moving(
             np.array([sample.time_s for sample in samples]),
-            np.array([(*sample.outputs, sample.probe_c) for sample in samples]),
+            np.array([(*self._at_rest(sample), sample.probe_c) for sample in samples]),
             np.append(allowed, allowed_k),
         )
         if moving[-1] and not load.probe.doubt and math.isfinite(samples[-1].probe_c):

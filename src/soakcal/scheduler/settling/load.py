@@ -10,11 +10,12 @@ from soakcal.scheduler.settling.lags import MAINS, MAINS_S, TIME_CONSTANTS_S, Ca
 from soakcal.scheduler.settling.outputs import OutputEvidence
 from soakcal.scheduler.settling.probe import ProbeEvidence
 
-_PLAUSIBLE = 6.0
+_PLAUSIBLE = 4.5
 """A lag is possible while its chi-square is within this of the best."""
+_AT_BAND_EDGE = 4.0
 _SURPRISE = 14.0
 """The chi-square that a lag outside the expected band must win before it is believed."""
-_SHARE_MARGIN = 0.04
+_SHARE_MARGIN = 0.03
 _ANY_SHARE = 0.02, 0.3
 
 
@@ -54,12 +55,13 @@ class Load:
         return self._placed_doubt_k * np.exp(-since_s / self.candidates.time_constants_s)
 
     def _candidates(self) -> Candidates:
-        settings = self._settings
+        settings, ratio = self._settings, self._settings.lag_ratio
         misfits = self.outputs.misfit[:, ~self.bad]
         typical = self.probe.misfit if self.probe.misfit.any() else misfits.sum(axis=1)
         typical_s = MAINS_S[_plausible(typical + _SURPRISE * (settings.time_constant < MAINS_S))]
-        apart = np.maximum(typical_s[0] / MAINS_S, MAINS_S / typical_s[-1]) / settings.lag_ratio
-        surprise = _SURPRISE * np.where(apart > 1, apart**2, 0)
+        apart = np.maximum(typical_s[0] / MAINS_S, MAINS_S / typical_s[-1]) / ratio
+        in_band = np.log(np.maximum(apart * ratio, 1)) / math.log(max(ratio, 1.01))
+        surprise = np.where(apart > 1, _SURPRISE * apart**2, _AT_BAND_EDGE * in_band)
         allowed = _plausible(misfits + surprise[:, None]).any(axis=1)
         possible = MAINS[allowed if allowed.any() else apart <= 1]
         share = self.probe.share

@@ -15,9 +15,13 @@ _SECONDS = second_lags(MAINS, USUAL_SHARE)
 _SCALE_K = 30.0
 _SLOPE, _CURVE, _LEAD, _DRIFT, _LEVEL, _RECOVERY = range(6)
 _PER_SOAK = slice(_LEVEL, None)
-_RIDGE = np.diag([1e-7, 1e-7, 1e-7, 1e-3, 1e-9, 0.3])
+_RIDGE = np.diag([1e-7, 1e-7, 1e-7, 0.03, 1e-9, 2.0])
 _RECOVERY_S = 420.0
 """A unit creeps back for some minutes once it is unloaded."""
+_CURVE_SHARE = 0.25
+"""Over 30 K, the square term is commonly about this share of the linear one."""
+_FLAT = 0.6
+"""A slope under this share of the mean slope since the run began is suspect."""
 _LEAD_SHARE = 0.1
 """An output may lead or trail the unit's temperature by about this share of its lag."""
 _LEAST_NOISE_K = 0.15
@@ -40,6 +44,7 @@ class OutputEvidence:
         self._dropped = np.zeros(units, bool)
         self._origin: tuple[float, float, Floats] | None = None
         self._began_s = 0.0
+        self._warm = np.zeros(len(MAINS))
         self._waiting: list[tuple[float, Floats, Floats]] = []
 
     def begin_soak(self, time_s: float) -> None:
@@ -79,8 +84,8 @@ class OutputEvidence:
         doubt = noise * (inverse[best[0], _SLOPE, _SLOPE] + inverse[best[0], _CURVE, _CURVE])
         per_k = np.sqrt(np.maximum(sizes[best] ** 2 - 4 * doubt, 0)) / _SCALE_K
         noise = np.maximum(noise, (_LEAST_NOISE_K * per_k) ** 2)
-        lead_variance = inverse[:, _LEAD, _LEAD, None] * noise + (_LEAD_SHARE * sizes) ** 2
-        misfit = (squares - squares[best]) / noise + terms[:, _LEAD] ** 2 / lead_variance
+        misfit = (squares - squares[best]) / noise + _oddness(terms, inverse, noise, sizes)
+        misfit += _flatness(terms, inverse, noise, self._warm)
         self.misfit = np.where(self._dropped, self.misfit, misfit - misfit.min(axis=0))
         self.per_k = np.where(self._dropped, self.per_k, per_k)
 
@@ -101,11 +106,35 @@ class OutputEvidence:
             np.exp((self._began_s - times_s) / _RECOVERY_S),
         )
         table = np.transpose(columns, (2, 0, 1))
+        self._warm = warm[-1]
         outputs = outputs - origin_outputs
         self._gram += table @ table.mT
         self._products += table @ outputs
         self._squares += (outputs**2).sum(axis=0)
         self._count += len(outputs)
+
+
+def _oddness(terms: Floats, inverse: Floats, noise: Floats, sizes: Floats) -> Floats:
+    """Chi-square of the curvature and the lead, against what transducers usually have."""
+    curve, lead = terms[:, _CURVE], terms[:, _LEAD]
+    of_curve = inverse[:, _CURVE, _CURVE, None] * noise + (_CURVE_SHARE * sizes) ** 2
+    of_lead = inverse[:, _LEAD, _LEAD, None] * noise + (_LEAD_SHARE * sizes) ** 2
+    shared = inverse[:, _CURVE, _LEAD, None] * noise
+    weighted = curve**2 * of_lead - 2 * curve * lead * shared + lead**2 * of_curve
+    return np.asarray(weighted / (of_curve * of_lead - shared**2))
+
+
+def _flatness(terms: Floats, inverse: Floats, noise: Floats, warm: Floats) -> Floats:
+    """Chi-square against a curve that goes flat just where the unit is now.
+
+    In a single step, any unit looks like one twice as slow whose curve ends flat. If that ever
+    is the truth, the output no longer depends on the temperature that is still to come.
+    """
+    mean_slope = terms[:, _SLOPE] + warm[:, None] * terms[:, _CURVE]
+    weights = np.column_stack([np.full_like(warm, 1 - _FLAT), (2 - _FLAT) * warm])[:, None]
+    surplus = (weights @ terms[:, :_LEAD])[:, 0] * np.sign(mean_slope)
+    variance = (weights @ inverse[:, :_LEAD, :_LEAD] @ weights.mT)[:, 0] * noise
+    return np.asarray(np.minimum(surplus, 0) ** 2 / (variance + (_FLAT / 4 * mean_slope) ** 2))
 
 
 def still_moving(times_s: Floats, readings: Floats, allowed: Floats) -> Bools:

@@ -18,10 +18,12 @@ from soakcal.scheduler.settling.lags import delayed
 from soakcal.scheduler.settling.load import Load
 
 POLL_S = 15.0
-_AIM = 0.55
+_AIM = 0.62
 """The share of the tolerance that the model may use. The rest is for what it cannot see."""
 _HELD = 0.7
 """The share of the overshoot at which the air is held."""
+_UNEVEN = 0.08
+"""Air is uneven while the load still takes up heat: by this share of the way left to go."""
 _RETURN_WRITES = 4
 _STEPS = 64
 _PULLS = np.array([0, 1, 2, 3, 4, 6, 8])
@@ -64,9 +66,7 @@ class Steering:
 
     @property
     def finished(self) -> bool:
-        """Whether the air has been back at the target for long enough to measure."""
-        back = self._pull is None or self._load.time_s >= self._pull[1] + LAG_S
-        return back and self._air.set_point_c == self._target_c
+        return self._air.set_point_c == self._target_c
 
     def stop_boost(self) -> None:
         self._plain = True
@@ -125,11 +125,11 @@ class Steering:
             self._rung = next((r for r in rungs if self._safe(r, 2 * POLL_S)), last)
 
     def _safe(self, rung: int, for_s: float) -> bool:
-        """Whether no unit would pass the hold, if the air then came back to it."""
+        """Whether no unit would go too far, if the air then came back to the target."""
         step_s = max(POLL_S, (600 + self._load.candidates.fastest_s) / 48)
-        errors = self._errors(self._ladder[rung], for_s, self._hold_k, step_s, 48)
+        errors = self._errors(self._ladder[rung], for_s, 0, step_s, 48)
         peak_k = (errors + self._load.doubts_k(step_s * np.arange(1, 49))).max()
-        return bool(peak_k <= self._hold_k + 0.01)
+        return bool(peak_k <= max(self._hold_k + _UNEVEN * min(errors[0].min(), 0), 0) + 0.01)
 
     def _plan_pull(self) -> None:
         """Try every start and strength of the pull, and begin it if now is the best time."""
@@ -149,7 +149,7 @@ class Steering:
         errors = held - hold_k * begun - pulls_k[:, None, None, None] * (begun - ended)
         worst = (np.abs(errors) + load.doubts_k(times_s)).max(axis=-1)
         late = np.maximum.accumulate(worst[..., ::-1], axis=-1) > 0.9 * self._aim_k
-        earliest = np.arange(len(begun)) + (pulls_k[:, None] > 0) * length + LAG_S / step_s
+        earliest = np.arange(len(begun)) + (pulls_k[:, None] > 0) * length
         finish = np.maximum(late.sum(axis=-1), earliest) + 0.01 * worst[..., -1] / self._aim_k
         pull, start = np.unravel_index(finish.argmin(), finish.shape)
         if start == 0:
