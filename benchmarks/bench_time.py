@@ -25,8 +25,12 @@ HARD_CASES = {
     "40-minute time constant": {"time_constant": "40 min"},
     "probe falls off in a boost": {"faults": [{"kind": "probe-falls-off", "at": "6 min"}]},
     "probe off from the start": {"faults": [{"kind": "probe-falls-off"}]},
-    "a unit twice as heavy": {"units": {"0089": {"time_constant": "8 min"}, "0091": {"time_constant": "16 min"}}},
-    "a unit half as heavy": {"units": {"0089": {"time_constant": "8 min"}, "0091": {"time_constant": "4 min"}}},
+    "a unit twice as heavy": {
+        "units": {"0089": {"time_constant": "8 min"}, "0091": {"time_constant": "16 min"}}
+    },
+    "a unit half as heavy": {
+        "units": {"0089": {"time_constant": "8 min"}, "0091": {"time_constant": "4 min"}}
+    },
 }
 
 
@@ -72,13 +76,13 @@ def coefficient_errors(session):
     return 100 * (found - planted)
 
 
-def compare(seed, simulation, **changes):
-    campaign, schedule = seeded_bench(seed, simulation, **changes)
+def compare(seed, simulation):
+    campaign, schedule = seeded_bench(seed, simulation)
     session, result = run_policy(campaign, schedule)
     traces, measuring_s = baselines.record(campaign, schedule), result["measuring_s"]
-    fixed, window = (
-        rule(traces, campaign.soak.within) for rule in (baselines.best_fixed, baselines.best_window)
-    )
+    rules = baselines.best_fixed, baselines.best_window
+    fixed, window = (rule(traces, campaign.soak.within) for rule in rules)
+    matched = min((rule(traces, max(result["residuals_k"])) for rule in rules), key=sum)
     better = min(fixed, window, key=sum)
     hour_s = sum(3600 + trace.arrival * baselines.TICK_S for trace in traces)
     return result | {
@@ -86,6 +90,7 @@ def compare(seed, simulation, **changes):
         "fixed_s": fixed.sum() + measuring_s,
         "window_s": window.sum() + measuring_s,
         "better_s": better.sum() + measuring_s,
+        "matched_s": matched.sum() + measuring_s,
         "hour_s": hour_s + measuring_s,
         "hour_residual_k": max(
             t.residual_k[min(t.arrival + int(3600 / baselines.TICK_S), len(t.probe_c) - 1)]
@@ -126,6 +131,9 @@ def report(results):
             f"(which leaves {max(each['hour_residual_k'] for each in group):.2f} K)\n"
             f"        {limits(group)}"
         )
+    print(
+        f"With baselines held to the policy's own worst residual: {ratio(results, 'matched_s'):.2f}"
+    )
     for label, key in (("policy", "errors"), ("baseline", "baseline_errors")):
         zero, span = np.sqrt(np.mean(np.vstack([each[key] for each in results]) ** 2, axis=0))
         print(f"RMS error, {label}: zero TC {zero:.2e}, span TC {span:.2e} % of span/K")
@@ -137,7 +145,8 @@ def study_limits(results, simulation):
     for each in results:
         campaign, schedule = seeded_bench(each["seed"], simulation)
         each["least_s"] = baselines.least_possible_s(campaign, schedule) + each["measuring_s"]
-        blind.append(each | run_policy(seeded_bench(each["seed"], simulation, **NO_PROBE)[0], schedule)[1])
+        unprobed, _ = seeded_bench(each["seed"], simulation, **NO_PROBE)
+        blind.append(each | run_policy(unprobed, schedule)[1])
     print(f"On {len(results)} of those benches, against the better baseline:")
     print(f"  the policy {ratio(results, 'better_s'):.2f}")
     print(f"  the most that any controller could reach {ratio(results, 'better_s', 'least_s'):.2f}")
@@ -158,7 +167,9 @@ def main():
     parser.add_argument("--spread", default="20 %", help="of the units' time constants, each way")
     parser.add_argument("--no-studies", action="store_true", help="only the main comparison")
     options = parser.parse_args()
-    seeds = range(options.first_seed, options.first_seed + (6 if options.quick else options.benches))
+    seeds = range(
+        options.first_seed, options.first_seed + (6 if options.quick else options.benches)
+    )
     simulation = {"spread": options.spread}
     results = [compare(seed, simulation) for seed in seeds]
     report(results)

@@ -62,7 +62,9 @@ def best_window(traces, within_k):
         per_window = []
         for size in windows:
             back = {"size": size, "origin": (size - 1) // 2}
-            moved = maximum_filter1d(trace.probe_c, **back) - minimum_filter1d(trace.probe_c, **back)
+            moved = maximum_filter1d(trace.probe_c, **back) - minimum_filter1d(
+                trace.probe_c, **back
+            )
             moved[: max(size, trace.arrival)] = np.inf
             per_window.append(np.searchsorted(-np.minimum.accumulate(moved), -bands_k))
         ends.append(np.concatenate(per_window))

@@ -13,6 +13,7 @@ from soakcal.scheduler.settling.probe import ProbeEvidence
 _PLAUSIBLE = 4.5
 """A lag is possible while its chi-square is within this of the best."""
 _AT_BAND_EDGE = 4.0
+"""Units are more often alike than not. Below `_PLAUSIBLE`, so that only evidence rules one out."""
 _SURPRISE = 14.0
 """The chi-square that a lag outside the expected band must win before it is believed."""
 _SHARE_MARGIN = 0.03

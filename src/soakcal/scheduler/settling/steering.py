@@ -22,13 +22,15 @@ _AIM = 0.62
 """The share of the tolerance that the model may use. The rest is for what it cannot see."""
 _HELD = 0.7
 """The share of the overshoot at which the air is held."""
-_UNEVEN = 0.08
+_UNEVEN = 0.06
 """Air is uneven while the load still takes up heat: by this share of the way left to go."""
+_LEAST_LAG_S = 90.0
+"""A lighter unit arrives with the air, so a boost could only carry it too far."""
 _RETURN_WRITES = 4
 _STEPS = 64
 _PULLS = np.array([0, 1, 2, 3, 4, 6, 8])
 """In multiples of the hold."""
-_RIPPLE_S = 40.0
+_RIPPLE_S = 20.0
 """A unit with a lag of this order follows the air's ripple, however long one waits."""
 
 
@@ -72,9 +74,11 @@ class Steering:
         self._plain = True
 
     def set_point_c(self, unloaded: bool) -> float:
+        if self.writes >= MOST_WRITES - 1:
+            return self._target_c
         if not self.dry:
             return min(self._stair(), self._target_c)
-        if self._plain or not unloaded or self.writes >= MOST_WRITES - 1:
+        if self._plain or not unloaded or self._load.candidates.fastest_s < _LEAST_LAG_S:
             return self._target_c
         level_k = self._level_k()
         return round(self._target_c + self._sign * level_k, 6) if level_k else self._target_c
@@ -157,7 +161,7 @@ class Steering:
         self._plan_at_s = load.time_s + step_s * math.ceil(start / 2) - 1
 
     def _errors(self, first_k: float, for_s: float, then_k: float, step_s: float, n: int) -> Floats:
-        """Time x candidate: how far past its final temperature, under one level and then another."""
+        """Time x candidate: how far past its final temperature, under two levels in turn."""
         first_c, then_c = (self._target_c + self._sign * level for level in (first_k, then_k))
         air = self._air.ahead(first_c, for_s, then_c, step_s, n)
         units_c = self._load.candidates.ahead(self._load.lagged, air, step_s)
