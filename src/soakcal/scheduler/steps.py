@@ -5,6 +5,9 @@ from random import Random
 
 from soakcal.config import Campaign
 from soakcal.core.schedule import Direction, Step
+from soakcal.core.units import convert
+
+_ATMOSPHERE_PA = 101325.0
 
 
 def preload(campaign: Campaign) -> tuple[float, ...]:
@@ -23,16 +26,18 @@ def draw_steps(campaign: Campaign, random: Random, with_traverses: bool) -> tupl
         planned += [(stimulus, 0) for stimulus in random.sample(points, len(points))]
     elif order.steps == "given":
         planned += [(stimulus, 0) for stimulus in points]
-    return with_directions(planned, preload(campaign))
+    absolute = campaign.bench.source.pressure_type == "absolute"
+    rest = convert(_ATMOSPHERE_PA, "Pa", campaign.stimulus_unit) if absolute else 0.0
+    return with_directions(planned, preload(campaign), rest)
 
 
 def with_directions(
-    planned: Iterable[tuple[float, int]], preloaded: tuple[float, ...]
+    planned: Iterable[tuple[float, int]], preloaded: tuple[float, ...], rest: float = 0.0
 ) -> tuple[Step, ...]:
     """Steps from stimuli and their cycles. One that stays put keeps the way it was reached."""
     steps = []
     direction: Direction = "falling"
-    before = 0.0
+    before = rest
     for stimulus, cycle in [*((each, 0) for each in preloaded), *planned]:
         if stimulus != before:
             direction = "rising" if stimulus > before else "falling"
