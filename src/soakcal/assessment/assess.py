@@ -40,7 +40,7 @@ def assess_unit(unit: UnitCalibration, evidence: Evidence, brief: bool = False) 
     worst = _worst([each.as_left for each in seen])
     budget, verdict = None, NOT_JUDGED
     if tolerance or not brief:
-        budget = budget_of(unit, fitted, campaign, table, evidence.simulated)
+        budget = budget_of(unit, fitted, fresh, campaign, table, evidence.simulated)
     if tolerance and budget:
         rule = (campaign.verify if campaign else VerifySettings()).rule
         checks = (*evidence.superseded, *evidence.verified)

@@ -21,6 +21,7 @@ _LEAST_REPEATS = 4
 def budget_of(
     unit: UnitCalibration,
     fitted: Errors,
+    fresh: Errors | None,
     campaign: Campaign | None,
     table: Compensator | None,
     simulated: bool,
@@ -34,7 +35,7 @@ def budget_of(
     # Where these two were not measured apart, they are in the scatter between soaks.
     if math.isfinite(thermal):
         terms.append(_width(unit, "thermal hysteresis", thermal))
-    if drift := _drift(unit):
+    if drift := _drift(unit, fresh):
         terms.append(drift)
     return combine([*terms, _table(unit, table)], unit.sensitivity.estimate, unit.span)
 
@@ -82,16 +83,21 @@ def _fit(unit: UnitCalibration, counted: float) -> list[Term]:
     return terms
 
 
-def _drift(unit: UnitCalibration) -> Term | None:
-    """The model holds for the middle of the run, and each end of the run lies off it."""
-    time_s = unit.points.used().time_s
-    if time_s is None or not unit.zero_drift or not unit.span_drift:
+def _drift(unit: UnitCalibration, fresh: Errors | None) -> Term | None:
+    """The model holds for the middle of the run. Both its ends, and a verification, lie off it."""
+    time_s, limits = unit.points.used().time_s, {}
+    if time_s is not None and unit.zero_drift and unit.span_drift:
+        at_low = unit.zero_drift.estimate
+        at_high = at_low + unit.span_drift.estimate * float(np.ptp(unit.region.stimulus_range))
+        change = max(abs(at_low), abs(at_high)) * float(np.ptp(time_s)) / _DAY_S
+        limits["Half the fitted drift over the run"] = change / 2 / abs(unit.sensitivity.estimate)
+    if fresh and math.isfinite(shift := abs(float(fresh.as_left.mean()))):
+        limits["The mean error in verification"] = shift / 100 * unit.span
+    if not limits:
         return None
-    at_low = unit.zero_drift.estimate
-    at_high = at_low + unit.span_drift.estimate * float(np.ptp(unit.region.stimulus_range))
-    change = max(abs(at_low), abs(at_high)) * float(np.ptp(time_s)) / _DAY_S
-    basis = "Fitted drift over the run, as the width of a rectangular distribution. Not for later."
-    return Term("drift", basis, change / abs(unit.sensitivity.estimate) / math.sqrt(12))
+    what = max(limits, key=limits.__getitem__)
+    basis = f"{what} (limits, rectangular). Later drift is not covered."
+    return Term("drift", basis, limits[what] / math.sqrt(3))
 
 
 def _table(unit: UnitCalibration, table: Compensator | None) -> Term:

@@ -40,12 +40,18 @@ def figures_of(
                 f" The verification has {_base(unit, fresh)} in place of {_base(unit, readings)}."
             )
         figures.append(Figure(name, definition, label, _known(found), _known(left), predicted))
-    drift = unit.zero_drift and 100 * unit.zero_drift.estimate / (
-        unit.sensitivity.estimate * unit.span
-    )
+    return (*figures[:-1], _drift(unit), figures[-1])
+
+
+def _drift(unit: UnitCalibration) -> Figure:
     definition = "Fitted change of zero with time, over the run. No table removes it."
-    figures.insert(-1, Figure("Drift", definition, "%/day", drift, drift))
-    return tuple(figures)
+    drift = unit.zero_drift and unit.zero_drift.scaled(
+        100 / (unit.sensitivity.estimate * unit.span)
+    )
+    if not drift or not drift.ci95:
+        return Figure("Drift", definition, "%/day", None, None)
+    definition += f" Its 95 % interval is ± {abs(drift.ci95[1] - drift.estimate):.2g} %/day."
+    return Figure("Drift", definition, "%/day", drift.estimate, drift.estimate)
 
 
 def _definitions(unit: UnitCalibration, readings: Readings) -> list[tuple[str, Measure, str, str]]:

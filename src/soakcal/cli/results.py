@@ -42,6 +42,7 @@ def _print(results: Results) -> None:
     for export in results.exports:
         skipped = (f"unit {s}: {why}" for s, why in export.skipped.items() if s not in told)
         print_notes(f"No {export.target} table", skipped)
+    print_notes("Note", dict.fromkeys(note for each in results.exports for note in each.notes))
     if results.exports:
         but = ", for the other units" if told else ""
         click.echo(f"Tables{but}: {results.folder / 'tables'}")
