@@ -54,7 +54,9 @@ def test_each_unit_prints_on_its_own_two_pages(page, demo_run, paper):
     for number, serial in enumerate(page.locator("#units a").all_inner_texts()):
         front, back = sheets[1 + 2 * number : 3 + 2 * number]
         assert all(part in front for part in (f"Unit {serial}", "Equation", "Tested region"))
-        assert all(part in back for part in (f"Unit {serial}", "Model and remarks"))
+        assert all(
+            part in back for part in (f"Unit {serial}", "Uncertainty budget", "effective bits")
+        )
     for number, sheet in enumerate(sheets, start=1):
         assert f"Page {number} of {len(sheets)}" in sheet
         assert "SIMULATED DATA" in sheet

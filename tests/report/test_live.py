@@ -89,8 +89,6 @@ def test_a_journal_that_is_started_afresh_is_read_afresh(demo_run, tmp_path, lat
 
 def test_a_half_written_line_is_waited_for_and_damage_is_shown(demo_copy):
     journal, view = demo_copy / "journal.jsonl", LiveView(demo_copy)
-    for folder in demo_copy.glob("verification-*"):
-        folder.rename(demo_copy / f"old-{folder.name}")
     whole = journal.read_bytes()
     journal.write_bytes(whole[:-20])
     assert "All soaks are done" not in view.panel()

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from soakcal import load_calibration
-from tests.report.samples import Replay, lot, report_on, text_of
-from tests.support import reference_data, soakcal, soakcal_json
+from tests.report.samples import MARKUP, Replay, lot, report_on, text_of
+from tests.support import reference_data, soakcal, soakcal_json, write_campaign
 
 
 def report(folder):
@@ -67,7 +67,7 @@ def test_an_imported_lot_with_two_soaks_and_a_dead_unit(tmp_path):
     report_on(columns, tmp_path)
     text = report(tmp_path)
     assert "Yield Not judged 1 unit of 2 calibrated" in text
-    assert "Unit dead has no calibration. Its output never changed." in text
+    assert "Unit dead: no calibration. Its output never changed." in text
     assert "no interval ≥" in text
     assert load_calibration(tmp_path).units[0].warnings[0] in text
     assert "imulated" not in text
@@ -102,6 +102,44 @@ def test_an_unfinished_run_says_so(demo_run, tmp_path, until, soaks):
     assert f"unfinished run. They rest on {soaks} of its" in text
     assert "Link fault: daq did not answer" in text
     assert not (tmp_path / "calibration.json").exists()
+
+
+def test_verification_and_exclusions_are_shown_and_change_the_report_s_number(demo_copy):
+    texts = [report(demo_copy)]
+    assert "As left, verified" not in texts[0]
+    soakcal_json("verify", demo_copy, "--simulate")
+    texts.append(report(demo_copy))
+    assert texts[1].count("As left, verified") == 8
+    assert "Record of verification 1" in texts[1]
+    assert "No fresh points have verified them" not in texts[1]
+    soakcal_json("exclude", demo_copy, "--unit", "0090", "--point", 7, "--reason", MARKUP)
+    texts.append(report(demo_copy))
+    assert "The user excluded 1 point." in texts[2]
+    assert f"{MARKUP} Unit 0090: point 7," in texts[2]
+    assert texts[2].count("As left, verified") == 7
+    assert len({re.search(r"End of report (\S+)", text)[1] for text in texts}) == 3
+
+
+def test_a_failed_unit_a_missing_uncertainty_and_an_overdue_certificate(tmp_path):
+    certificates = {
+        "source": {"number": "C-1", "due": "2001-03-01"},
+        "daq": {"number": "C-2", "due": "2999-03-01"},
+    }
+    campaign = write_campaign(
+        tmp_path,
+        bench={"certificates": certificates, "uncertainty": {"daq": None}},
+        units={"serials": ["good", "bad"]},
+        temperatures=["10 degC", "20 degC", "30 degC"],
+        simulation={"time_constant": "2 min", "units": {"bad": {"hysteresis": "0.8 %"}}},
+    )
+    soakcal_json("run", campaign, "--simulate", "--out", tmp_path / "run", status=1)
+    text = report(tmp_path / "run")
+    assert "Yield 50 % 1 of 2 units passed" in text
+    assert re.findall(r"Unit (\w+) failed", text) == ["bad"]
+    assert re.findall(r"The certificate of the (\w+) was overdue", text) == ["source"]
+    assert "C-1 2001-03-01 overdue" in text
+    assert "All units. The verdict leaves out uncertainties that were not given: DAQ" in text
+    assert text.count("missing missing") == 2
 
 
 def test_a_folder_with_nothing_to_report(tmp_path):

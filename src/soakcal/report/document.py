@@ -3,6 +3,8 @@
 import hashlib
 from pathlib import Path
 
+from markupsafe import Markup
+
 from soakcal.assessment import Assessment
 from soakcal.calibration.results import Calibration
 from soakcal.journal import FILE_NAME
@@ -10,54 +12,42 @@ from soakcal.report.log_plots import log_plots, shared_logs
 from soakcal.report.lot_page import LotPage
 from soakcal.report.pages import render
 from soakcal.report.run_record import read_record
-from soakcal.report.unit_page import UnitPage, unused
+from soakcal.report.unit_page import UnitPage
 from soakcal.report.unlike import FEWEST, unlike_the_rest
 
 _RUN = "the run"
+_NUMBER = Markup("<report-number>")
+"""Stands in until the rest is known. Escaped text cannot contain it."""
 
 
 def render_report(calibration: Calibration, assessment: Assessment, folder: Path) -> str:
     """`folder` holds the journals of the run and its verifications, where there are any."""
     unlike = unlike_the_rest(calibration.units)
-    pages = [
-        UnitPage(number, unit, judged, unlike.get(unit.serial, []))
-        for number, (unit, judged) in enumerate(
-            zip(calibration.units, assessment.units, strict=True), start=1
-        )
-    ]
-    every = [each.points for each in calibration.units] + [u.points for u in calibration.unfitted]
-    specs = {points.unit.serial: points.unit for points in every}
-    soaks = max((len(set(p.soak.tolist())) for p in every if p.soak is not None), default=0)
-    lot = LotPage(pages, len(calibration.unfitted), soaks)
+    units = zip(calibration.units, assessment.units, strict=True)
+    lot = LotPage(
+        [UnitPage(n, *each, unlike.get(each[0].serial, [])) for n, each in enumerate(units, 1)],
+        calibration.unfitted,
+    )
     # A file may have been fitted into a run's folder, and that run's record is not the file's.
-    has_run = calibration.campaign and (folder / FILE_NAME).exists()
-    folders = {_RUN: folder} if has_run else {}
+    folders = {_RUN: folder} if calibration.campaign and (folder / FILE_NAME).exists() else {}
     folders |= {v.folder.replace("-", " "): folder / v.folder for v in assessment.verifications}
     records = {name: read_record(each) for name, each in folders.items()}
-    return render(
+    run = records.get(_RUN)
+    page = render(
         "report.html.j2",
         calibration=calibration,
         assessment=assessment,
-        identity=_identity(pages),
+        identity=_NUMBER,
         lot=lot,
-        specs=specs,
-        run=records.get(_RUN),
+        run=run,
         records=records,
         simulated=calibration.simulated or any(v.simulated for v in assessment.verifications),
+        unfinished=run and lot.soaks < len(run.history.schedule.soaks),
         logs=[
-            (lot.who(serials), log, log_plots(log, specs[serials[0]]))
+            (lot.who(serials), log, log_plots(log, lot.specs[serials[0]]))
             for log, serials in shared_logs(calibration.logs)
         ],
         fewest=FEWEST,
-        unused=unused,
     )
-
-
-def _identity(pages: list[UnitPage]) -> str:
-    """It changes when any unit's points, equation or verdict do, so a reissue can be told."""
-    facts = [
-        (p.unit.serial, p.unit.identity, [term.digits for term in p.terms], p.judged.verdict)
-        for p in pages
-    ]
-    digest = hashlib.sha256(repr(facts).encode()).hexdigest().upper()
-    return "-".join(digest[start : start + 4] for start in (0, 4, 8))
+    digest = hashlib.sha256(page.encode()).hexdigest().upper()
+    return page.replace(_NUMBER, "-".join(digest[start : start + 4] for start in (0, 4, 8)))

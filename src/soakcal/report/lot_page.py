@@ -3,17 +3,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from markupsafe import Markup
 
-from soakcal.report.numbers import labelled
+from soakcal.assessment.results import Exclusion
+from soakcal.calibration.results import Unfitted
+from soakcal.core.points import Points, UnitSpec
+from soakcal.report.numbers import labelled, measured, plain, ranges
 from soakcal.report.svg import Key, Plot, legend
 from soakcal.report.unit_page import UnitPage
 from soakcal.report.unit_plots import ERROR, TOLERANCE, ZERO
 
 _BEFORE = Key("As found", "c4", "triangle")
 _AFTER = Key("As left", "c1", "circle")
+_FAILED = Key("Failed", "c5", "square")
 _UNCERTAINTY = Key("As left, plus its expanded uncertainty", "c1")
 _MOST_NAMED = 10
 
@@ -21,13 +26,23 @@ _MOST_NAMED = 10
 @dataclass(frozen=True)
 class LotPage:
     pages: Sequence[UnitPage]
-    unfitted: int
-    soaks: int
-    """Those that gave points, used or not."""
+    unfitted: Sequence[Unfitted]
+
+    @cached_property
+    def specs(self) -> dict[str, UnitSpec]:
+        return {points.unit.serial: points.unit for points in self._points()}
+
+    @property
+    def soaks(self) -> int:
+        """Those that gave points, used or not."""
+        return max(len(np.unique(p.soak)) if p.soak is not None else 0 for p in self._points())
+
+    def _points(self) -> list[Points]:
+        return [page.unit.points for page in self.pages] + [each.points for each in self.unfitted]
 
     @property
     def total(self) -> int:
-        return len(self.pages) + self.unfitted
+        return len(self.pages) + len(self.unfitted)
 
     @property
     def outcomes(self) -> Counter[str]:
@@ -37,7 +52,7 @@ class LotPage:
     def yield_percent(self) -> float | None:
         """A unit that could not be fitted counts against it. None where no unit was judged."""
         judged = self.outcomes["pass"] + self.outcomes["fail"]
-        return 100 * self.outcomes["pass"] / (judged + self.unfitted) if judged else None
+        return 100 * self.outcomes["pass"] / (judged + len(self.unfitted)) if judged else None
 
     @property
     def verified(self) -> int:
@@ -62,6 +77,24 @@ class LotPage:
             (page.unit.serial, text) for page in self.pages for text in _warnings(page)
         )
 
+    def not_fitted(self) -> list[tuple[str, str]]:
+        return self._merged((each.points.unit.serial, each.reason) for each in self.unfitted)
+
+    def excluded(self, exclusion: Exclusion) -> list[tuple[str, str]]:
+        """Whose points it left out, and which."""
+        by_serial = defaultdict(list)
+        for point in exclusion.points:
+            by_serial[point.serial].append(point.point)
+        if len(exclusion.points) != 1:
+            return self._merged((s, f"points {ranges(each)}") for s, each in by_serial.items())
+        (point,) = exclusion.points
+        spec = self.specs.get(point.serial, UnitSpec(point.serial))
+        text = f"point {point.point}, {measured(plain(point.output), spec.output_unit)}"
+        text += f" at {measured(plain(point.stimulus, '.5g'), spec.stimulus_unit)}"
+        if point.temperature is not None:
+            text += f" and {measured(plain(point.temperature, '.1f'), spec.temperature_unit)}"
+        return [(self.who([point.serial]), text)]
+
     def rules(self) -> list[tuple[str, str]]:
         verdicts = ((page.unit.serial, page.judged.verdict) for page in self.pages)
         return self._merged((s, v.rule) for s, v in verdicts if v.outcome != "not judged")
@@ -75,8 +108,10 @@ class LotPage:
     def who(self, serials: list[str]) -> str:
         if len(serials) == 1:
             return f"Unit {serials[0]}"
-        if len(serials) == len(self.pages):
-            return "All calibrated units" if self.unfitted else "All units"
+        if set(serials) == self.specs.keys():
+            return "All units"
+        if set(serials) == {page.unit.serial for page in self.pages}:
+            return "All calibrated units"
         more = len(serials) - _MOST_NAMED
         return f"Units {', '.join(serials[:_MOST_NAMED])}" + (f" and {more} more" * (more > 0))
 
@@ -87,6 +122,7 @@ class LotPage:
         return legend(
             _BEFORE,
             _AFTER,
+            _FAILED if self.outcomes["fail"] else None,
             _UNCERTAINTY if self.has_budgets else None,
             TOLERANCE if self.tolerances else None,
         )
@@ -119,8 +155,9 @@ class LotPage:
             for share in (0, 1, np.nan)
         ]
         plot.line([x for x, _ in whiskers], [y for _, y in whiskers], _UNCERTAINTY)
-        worst = [page.judged.worst_after for page in self.pages]
-        plot.marks([page.number for page in self.pages], worst, _AFTER)
+        for key, failed in ((_AFTER, False), (_FAILED, True)):
+            pages = [p for p in self.pages if (p.judged.verdict.outcome == "fail") == failed]
+            plot.marks([p.number for p in pages], [p.judged.worst_after for p in pages], key)
         return plot
 
 

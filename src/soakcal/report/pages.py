@@ -33,7 +33,6 @@ def _templates() -> jinja2.Environment:
         labelled=numbers.labelled,
         measured=numbers.measured,
         plain=numbers.plain,
-        ranges=numbers.ranges,
         sentence=sentence,
         significant=numbers.significant,
         stamp=numbers.stamp,

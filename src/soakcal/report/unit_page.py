@@ -1,6 +1,5 @@
 """What the report shows of one unit."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +11,6 @@ from soakcal.assessment.results import Errors
 from soakcal.calibration.results import UnitCalibration
 from soakcal.core.estimate import Estimate
 from soakcal.core.noise import effective_bits, pooled_noise, snr_db
-from soakcal.core.points import OK, Points
 from soakcal.core.units import symbol
 from soakcal.report import unit_plots
 from soakcal.report.equation import Term, terms_of
@@ -110,8 +108,3 @@ class UnitPage:
             ("Sensitivity drift", unit.span_drift, f"{slope} per day"),
         ]
         return [(name, value, measure) for name, value, measure in rows if value]
-
-
-def unused(points: Points) -> Counter[str]:
-    """How many points the fit left out, by reason."""
-    return Counter(points.status[points.status != OK].tolist())
