@@ -29,7 +29,7 @@ SHORT = {
     "temperatures": ["15 degC", "20 degC", "30 degC"],
     "stimuli": ["0 psi", "10 psi", "20 psi"],
     "simulation": {"time_constant": "1 min"},
-    "order": {"traverses": 0, "preloads": 0},
+    "order": {"traverses": 0, "preloads": 0, "repeats": "no"},
     "soak": {"fixed": "4 min"},
     "measure": {"readings": 3},
 }

@@ -109,7 +109,7 @@ class Dawdler:
 
 
 def test_logging_goes_on_while_a_prompt_waits_and_a_redo_replaces_the_point(tmp_path):
-    run_and_judge(tmp_path, None, HAND_PUMP, Dawdler)
+    run_and_judge(tmp_path, MANUAL_CHAMBER, HAND_PUMP, Dawdler)
     kinds = [event["event"] for event in read_events(tmp_path / "run")]
     assert kinds.count("redo") == 1
     assert kinds.count("point") == len(read_history(tmp_path / "run").points) + 1
@@ -137,7 +137,9 @@ def test_the_profiles_on_the_docs_page_run_through_stand_ins(tmp_path):
     (tmp_path / "hardware_profiles").mkdir()
     for name, text in re.findall(r"# file: (\S+)\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL):
         (tmp_path / name).write_text(text, "utf-8")
-    history = run_and_judge(tmp_path, {"profile": "my-chamber"}, {"profile": "my-controller"})
+    history = run_and_judge(
+        tmp_path, {"profile": "my-chamber", "address": TCP}, {"profile": "my-controller"}
+    )
     assert "unchecked" in history.identities["chamber"]
     assert "unchecked" in history.identities["source"]
 

@@ -78,7 +78,7 @@ def test_a_whole_run_from_the_command_line_with_a_link_fault(tmp_path):
     result = replay(tmp_path / "run")
     assert result.same
     assert not result.stops
-    assert len(result.points) == len(points_in(tmp_path / "run")) > 10
+    assert len(result.points) == len(points_in(tmp_path / "run")) >= 9
 
 
 def test_the_points_come_from_the_recording_not_from_the_journal(lines):
