@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from soakcal.api.fit import fit
     from soakcal.api.plan import plan
     from soakcal.api.regress import regress
+    from soakcal.api.replay import replay
     from soakcal.api.report import write_report
     from soakcal.api.run import run
     from soakcal.api.safe import safe
@@ -39,6 +40,7 @@ __all__ = [
     "load_calibration",
     "plan",
     "regress",
+    "replay",
     "run",
     "safe",
     "simulated_bench",

@@ -39,12 +39,10 @@ _COMMANDS = (
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in _COMMANDS if self.get_command(ctx, name)]
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        from importlib.util import find_spec
-
-        if cmd_name not in _COMMANDS or not find_spec(f"soakcal.cli.{cmd_name}"):
+        if cmd_name not in _COMMANDS:
             return None
         command: click.Command = import_module(f"soakcal.cli.{cmd_name}").command
         return command
