@@ -1,0 +1,63 @@
+"""Seeded runs with random faults, each judged against the simulator's own record.
+
+    python benchmarks/faults.py [--quick] [--first SEED] [--runs N]
+"""
+
+import argparse
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from soakcal.config import load_campaign
+from tests.reliability.short import STIMULI, short_campaign
+from tests.reliability.trial import Trial
+
+JUDGED = (
+    "point lost",
+    "point lost or doubled",
+    "wrong channel",
+    "invalid value fitted",
+    "limit passed",
+    "unsafe end",
+    "false claim of safety",
+    "never finished",
+    "spurious stop",
+    "sound point left out",
+)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--first", type=int, default=0)
+    parser.add_argument("--runs", type=int, default=1000)
+    options = parser.parse_args()
+    runs = 20 if options.quick else options.runs
+    counts, kinds, failed, longest_over_s = Counter(), Counter(), Counter(), 0.0
+    with tempfile.TemporaryDirectory() as scratch:
+        campaigns = [load_campaign(short_campaign(Path(scratch, base), base)) for base in STIMULI]
+    for seed in range(options.first, options.first + runs):
+        with tempfile.TemporaryDirectory() as scratch:
+            outcome = Trial(campaigns[seed % 3 // 2], seed, Path(scratch)).run()
+        counts += outcome.counts
+        kinds.update(outcome.faults)
+        longest_over_s = max(longest_over_s, outcome.longest_over_s)
+        for kind, detail in dict(outcome.violations).items():
+            failed[kind] += 1
+            print(f"seed {seed} {outcome.faults}: {kind}: {detail}", flush=True)
+    print(f"{runs} runs with {kinds.total()} faults of {len(kinds)} kinds")
+    print(f"{time.process_time():.0f} s of CPU time")
+    for name, count in counts.items():
+        print(f"{count:7} {name}")
+    print(f"{longest_over_s:7.1f} s at most above the rating, after a regulator failed")
+    for kind in JUDGED:
+        print(f"{failed[kind]:7} runs: {kind}")
+    return bool(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,88 @@
+"""A campaign of minutes, and a bench that outlives the runs made on it."""
+
+from contextlib import closing
+
+from soakcal.api.plan import schedule_for
+from soakcal.bench.run import perform
+from soakcal.config import load_campaign
+from soakcal.config.faults import Fault
+from soakcal.drivers.links import Links
+from soakcal.drivers.rig import Rig
+from soakcal.journal import read_events
+from soakcal.simulator import SimulatedBench
+from tests.support import write_campaign
+
+SERIALS = ["A", "B", "C"]
+STIMULI = {"transmitters": ["0 psi", "10 psi", "20 psi"], "load-cells": ["0 N", "250 N", "500 N"]}
+
+
+def short_campaign(folder, base="transmitters", faults=(), **changes):
+    """Three quick units, whose zeros lie far enough apart to tell their channels apart."""
+    settings = {
+        "units": {"serials": SERIALS},
+        "temperatures": ["20 degC", "30 degC"],
+        "stimuli": STIMULI[base],
+        "order": {"repeats": "no", "traverses": "0", "preloads": "0"},
+        "soak": {"fixed": "3 min", "time_constant": "30 s"},
+        "measure": {"readings": "3"},
+        "simulation": {
+            "time_constant": "30 s",
+            "units": {name: {"zero": f"{i - 0.5} %"} for i, name in enumerate(SERIALS)},
+            "faults": list(faults),
+        },
+    }
+    return write_campaign(folder, base, **settings | changes)
+
+
+class Bench(SimulatedBench):
+    def __init__(self, folder, campaign=None, **changes):
+        super().__init__(campaign or load_campaign(short_campaign(folder, **changes)))
+        self.folder = folder / "run"
+        self.schedule = schedule_for(self.campaign, 1)
+
+    def rig(self):
+        return closing(Rig(self.campaign, Links(self.clock), self.clock, self.operator))
+
+    def run(self, listener=None):
+        with self.rig() as rig:
+            return perform(self.campaign, self.schedule, self.folder, rig, True, listener)
+
+    def inject(self, kind, on="", lasts=None):
+        """A fault that begins now."""
+        lasts = lasts and f"{lasts} s"
+        self.world.faults.append(Fault(kind=kind, on=on, at=f"{self.clock.now()} s", lasts=lasts))
+
+    def events(self, kind):
+        return [event for event in read_events(self.folder) if event["event"] == kind]
+
+    @property
+    def vented(self):
+        self.world.catch_up()
+        stimulus, span = self.world.stimulus, self.campaign.stimulus_range[1]
+        return abs(self.world.applied - stimulus.rest) < 0.01 * span
+
+    @property
+    def at_ambient(self):
+        return abs(self.world.air.set_point_c - 25) < 0.1
+
+
+def when(kind, action, **fields):
+    """A listener that acts once, at the first such event."""
+    pending = [action]
+
+    def listener(event, history):
+        if pending and event["event"] == kind and fields.items() <= event.items():
+            pending.pop()()
+
+    return listener
+
+
+def under_pressure(action):
+    """A listener that acts once, with a stimulus applied and the chamber away from ambient."""
+    pending = [action]
+
+    def listener(event, history):
+        if pending and event["event"] == "point" and event["planned_stimulus"] > 0:
+            pending.pop()()
+
+    return listener
