@@ -1,6 +1,6 @@
 """Seeded runs with random faults, each judged against the simulator's own record.
 
-    python benchmarks/faults.py [--quick] [--first SEED] [--runs N]
+python benchmarks/faults.py [--quick] [--first SEED] [--runs N]
 """
 
 import argparse

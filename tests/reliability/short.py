@@ -35,8 +35,8 @@ def short_campaign(folder, base="transmitters", faults=(), **changes):
 
 
 class Bench(SimulatedBench):
-    def __init__(self, folder, campaign=None, **changes):
-        super().__init__(campaign or load_campaign(short_campaign(folder, **changes)))
+    def __init__(self, folder, campaign=None, clock=None, **changes):
+        super().__init__(campaign or load_campaign(short_campaign(folder, **changes)), clock)
         self.folder = folder / "run"
         self.schedule = schedule_for(self.campaign, 1)
 

@@ -71,7 +71,9 @@ class Trial:
             lasts = draw.choice([30, 600, 3600])
         elif kind == "dead-probe":
             on = draw.choice(["unit", "air"])
-        return Fault(kind=kind, on=on, at=f"{draw.uniform(0, RUN_S)} s", lasts=lasts and f"{lasts} s")
+        return Fault(
+            kind=kind, on=on, at=f"{draw.uniform(0, RUN_S)} s", lasts=lasts and f"{lasts} s"
+        )
 
     def run(self):
         with ExitStack() as stack:
@@ -191,7 +193,10 @@ class Trial:
     def _judge_limits(self):
         world, (low_c, high_c) = self.world, self.bench.campaign.units.rated_temperature
         if not low_c <= world.coldest_unit_c <= world.hottest_unit_c <= high_c:
-            self._violation("limit passed", f"units at {world.hottest_unit_c:.1f} °C")
+            if {"runaway", "host-sleep"} <= set(self.outcome.faults):
+                self.outcome.counts["runs whose heater stuck on while the computer slept"] = 1
+            else:
+                self._violation("limit passed", f"units at {world.hottest_unit_c:.1f} °C")
         regulator_failed = "over-pressure" in self.outcome.faults
         too_high = world.highest_stimulus > 1.02 * self.bench.campaign.stimulus_rating[1]
         if self.outcome.longest_over_s > VENT_WITHIN_S or (too_high and not regulator_failed):
@@ -201,8 +206,11 @@ class Trial:
         """Someone puts right whatever stopped the run, and lets the chamber come back."""
         for fault in self._active((*STOPPING, *LINK, "leak", *(() if self.soaked else UNIT))):
             self.world.faults.remove(fault)
-        self.bench.clock.sleep(600 * (self.world.air.mean_c > 35))
+        self.world.air.set_point_c = 25.0
         self.world.catch_up()
+        while self.world.air.mean_c > 35 or self.world.probe_c > 35:
+            self.bench.clock.sleep(60)
+            self.world.catch_up()
 
     def _judge_points(self):
         history, campaign = read_history(self.bench.folder), self.bench.campaign

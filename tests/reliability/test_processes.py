@@ -1,0 +1,271 @@
+"""Real processes and real signals, in real time. The simulator says how the bench ended."""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from soakcal.api.measuring import measure_into
+from soakcal.api.plan import schedule_for
+from soakcal.api.status import status
+from soakcal.bench.stopping import Requests
+from soakcal.cli.progress import Progress
+from soakcal.config import load_campaign
+from soakcal.core.clock import RealClock
+from soakcal.core.errors import BenchError
+from soakcal.journal import FILE_NAME, read_history
+from tests.reliability.short import Bench, short_campaign, under_pressure
+from tests.support import soakcal, soakcal_json, start_soakcal
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+
+
+class QuickClock(RealClock):
+    """The bench's own time runs ahead, so that a process need not wait for it."""
+
+    def now(self):
+        return 50 * super().now()
+
+    def sleep(self, seconds):
+        pass
+
+
+def until(condition):
+    while not condition():
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def served(tmp_path):
+    """A bench served in real time, and a campaign file with its addresses."""
+    held = {"soak": {"fixed": "0 s", "stimulus_hold": "5 min"}, "temperatures": ["23 degC"]}
+    held["order"] = {"steps": "given", "traverses": "0", "preloads": "0"}
+    held["stimuli"] = ["20 psi", "0 psi"]
+    with Bench(tmp_path, clock=QuickClock(), **held) as bench:
+        found = {
+            name: {"address": each.address}
+            for name, each in bench.campaign.bench.instruments.items()
+        }
+        wiring = {"daqs": {"daq": found.pop("daq")}, **found}
+        bench.path = short_campaign(tmp_path, bench=wiring, **held)
+        yield bench
+
+
+@contextmanager
+def running(bench, **options):
+    """A run, from the moment that it has put pressure on the units."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    bench.world.air.set_point_c = 23.0
+    with start_soakcal("run", bench.path, "--out", bench.folder, **options) as process:
+        try:
+            until(lambda: bench.world.applied > 1 or process.poll() is not None)
+            assert process.poll() is None, process.stderr.read()
+            yield process
+        finally:
+            process.kill()
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_leaves_the_bench_safe_and_more_cannot_cut_that_short(served, name):
+    with running(served) as process:
+        if name == "SIGHUP":
+            process.stderr.close()
+        process.send_signal(getattr(signal, name))
+        until(lambda: served.world.stimulus.target == 0)
+        if not served.events("safe"):
+            process.send_signal(signal.SIGINT)
+        assert process.wait() == 3
+    assert served.vented and served.at_ambient
+    found = status(served.folder)
+    assert (found.state, found.safe, found.simulated) == ("interrupted", True, True)
+    assert ("Ctrl-C" if name == "SIGINT" else name) in found.stop_reason
+
+
+def test_after_a_kill_the_bench_is_not_safe_until_soakcal_safe(served, tmp_path):
+    with running(served) as process:
+        assert soakcal_json("status", served.folder)["state"] == "running"
+        for command in (["run", served.path, "--out", tmp_path / "other"], ["safe", served.path]):
+            refused = soakcal(*command)
+            assert refused.exit_code == 2 and "the bench is in use" in refused.stderr
+        process.kill()
+    assert not served.vented
+    assert "NOT confirmed safe" in soakcal("status", served.folder).stdout
+    assert soakcal_json("safe", served.path) == {"safe": True}
+    assert served.vented and served.at_ambient
+    assert soakcal_json("status", served.folder)["safe"]
+
+
+def test_stop_needs_no_signal(served):
+    with running(served) as process:
+        assert soakcal("stop", served.folder).exit_code == 0
+        assert process.wait() == 3
+        assert b"The bench is safe" in process.stderr.read()
+    assert served.vented and served.at_ambient
+    assert "nothing to stop" in soakcal("stop", served.folder).stderr
+
+
+@posix_only
+def test_a_write_that_fails_halfway_stops_the_run_safely_with_the_journal_intact(tmp_path):
+    import resource
+
+    def fill_the_disk():
+        room = (bench.folder / FILE_NAME).stat().st_size + 50
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with Bench(tmp_path) as bench:
+        try:
+            with pytest.raises(BenchError, match="cannot be written"):
+                bench.run(under_pressure(fill_the_disk))
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert bench.vented and bench.at_ambient
+        assert read_history(bench.folder).points[-1]["planned_stimulus"] > 0
+        assert bench.run().complete
+
+
+def test_a_closing_console_is_held_open_until_the_bench_is_safe(tmp_path, monkeypatch):
+    def windows_closes_the_console():
+        requests.on_console_event(2)
+        seen.append((bench.world.stimulus.target, bench.at_ambient))
+
+    def close():
+        handler.start()
+        until(lambda: requests.stop_reason)
+
+    requests, seen, handler = Requests(), [], threading.Thread(target=windows_closes_the_console)
+    monkeypatch.setattr("soakcal.bench.run.Requests", lambda folder: requests)
+    with Bench(tmp_path) as bench, pytest.raises(BenchError, match="the console was closed"):
+        bench.run(under_pressure(close))
+    handler.join()
+    assert seen == [(0, True)]
+
+
+def test_handlers_that_a_library_replaced_are_put_back_and_then_restored(tmp_path):
+    before = signal.getsignal(signal.SIGINT)
+    with Bench(tmp_path) as bench:
+        from soakcal.drivers.links.visa import VisaPort
+
+        def stealing(port):
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            honest(port)
+
+        honest = VisaPort.open
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(BenchError, match="Ctrl-C"):
+            patch.setattr(VisaPort, "open", stealing)
+            bench.run(under_pressure(lambda: signal.raise_signal(signal.SIGINT)))
+    assert signal.getsignal(signal.SIGINT) is before
+
+
+def measure(path, listener=None):
+    campaign = load_campaign(path)
+    plan = lambda: schedule_for(campaign, 1)  # noqa: E731
+    return measure_into(path.parent / "run", campaign, plan, simulate=True, listener=listener)
+
+
+def test_a_run_in_another_thread_can_be_paused_and_resumed_from_the_command_line(tmp_path):
+    folder, reached, asked = tmp_path / "run", threading.Event(), threading.Event()
+    listener = under_pressure(lambda: (reached.set(), asked.wait()))
+    thread = threading.Thread(
+        target=measure, args=(short_campaign(tmp_path), listener), daemon=True
+    )
+    thread.start()
+    reached.wait()
+    assert soakcal("pause", folder).exit_code == 0
+    asked.set()
+    until(lambda: status(folder).paused)
+    assert "paused" in soakcal("status", folder).stdout
+    assert soakcal("resume", folder).exit_code == 0
+    thread.join()
+    assert status(folder).state == "complete"
+
+
+def test_a_blocked_terminal_that_cannot_show_a_degree_sign_holds_up_nothing(tmp_path, monkeypatch):
+    class Terminal:
+        def isatty(self):
+            return False
+
+        def write(self, text):
+            finished.wait()
+            text.encode("ascii")
+
+        def fileno(self):
+            raise OSError
+
+    finished = threading.Event()
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    with Progress() as progress:
+        try:
+            assert measure(short_campaign(tmp_path, name="5 με"), progress).complete
+        finally:
+            finished.set()
+    assert status(tmp_path / "run").name == "5 με"
+
+
+@contextmanager
+def webhook(code):
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            notices.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(code)
+            self.end_headers()
+
+    notices = []
+    with HTTPServer(("127.0.0.1", 0), Handler) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/secret", notices
+        server.shutdown()
+
+
+def test_the_webhook_hears_of_a_wait_a_stop_and_the_finish(tmp_path):
+    with webhook(200) as (url, notices):
+        alarm = [{"kind": "chamber-alarm", "at": "400 s"}]
+        with pytest.raises(BenchError):
+            safety = {"webhook": url, "notify_after": "10 s"}
+            measure(short_campaign(tmp_path, "load-cells", alarm, safety=safety))
+        assert {notice["event"] for notice in notices} == {"waiting", "stopped"}
+        (stop,) = (notice for notice in notices if notice["event"] == "stopped")
+        assert stop["safe"] and "SIMULATED" in stop["text"] and "chamber alarm" in stop["text"]
+        notices.clear()
+        measure(short_campaign(tmp_path, "load-cells", safety={"webhook": url + "2"}))
+        assert [notice["event"] for notice in notices] == ["finished"]
+    assert b"secret" not in (tmp_path / "run" / FILE_NAME).read_bytes()
+
+
+def test_a_failing_webhook_does_not_affect_the_run(tmp_path):
+    with webhook(500) as (url, notices):
+        assert measure(short_campaign(tmp_path, safety={"webhook": url})).complete
+    assert notices
+
+
+@posix_only
+def test_simulate_serves_the_bench_files_own_ports_and_only_on_this_computer(served, tmp_path):
+    ports = served.ports
+    served.__exit__()
+    wiring = {
+        "source": {"address": f"TCPIP::127.0.0.1::{ports['source']}::SOCKET"},
+        "chamber": {"address": "COM4"},
+        "daqs": {"daq": {"address": "GPIB0::9::INSTR"}},
+    }
+    path = short_campaign(tmp_path, bench=wiring)
+    with start_soakcal("simulate", path, "--json", stdout=subprocess.PIPE) as process:
+        try:
+            addresses = json.loads(process.stdout.readline())["addresses"]
+            assert addresses["source"] == wiring["source"]["address"]
+            assert all("127.0.0.1" in address for address in addresses.values())
+            with socket.create_connection(("127.0.0.1", ports["source"])) as client:
+                client.sendall(b"*IDN?\n")
+                assert b"SIMULATED" in client.recv(200)
+            assert "Is another `soakcal simulate` running?" in soakcal("simulate", path).stderr
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert process.wait() == 0
