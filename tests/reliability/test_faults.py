@@ -160,7 +160,7 @@ def test_a_unit_that_recovers_rejoins_at_the_next_soak(bench):
 
 def test_a_bad_unit_stops_a_new_run_but_not_one_that_has_begun(bench):
     bench.inject("open-loop", "B")
-    with pytest.raises(BenchError, match="failed its check:\n.*unit B"):
+    with pytest.raises(BenchError, match=r"failed its check:\n.*unit B"):
         bench.run()
     bench.world.faults.clear()
     with pytest.raises(BenchError, match="chamber alarm"):

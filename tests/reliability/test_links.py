@@ -5,7 +5,7 @@ import socket
 import struct
 import threading
 import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 
 import pytest
 
@@ -45,7 +45,7 @@ def instrument(*replies):
 
 @contextmanager
 def link_to(port, form, timeout=PATIENT_S, kind="text", **changes):
-    with pty_to(port) if "{pty}" in form else suppress() as pty:
+    with pty_to(port) if "{pty}" in form else nullcontext() as pty:
         address = form.format(port=port, pty=pty)
         settings = SETTINGS.model_copy(update={"address": address, "timeout": timeout, **changes})
         with closing(getattr(Links(), kind)("meter", settings)) as link:

@@ -145,7 +145,7 @@ def test_another_instrument_of_the_same_model_is_refused(tmp_path):
             bench.run(when("point", lambda: bench.inject("chamber-alarm", lasts=60)))
         respond = bench.devices["daq"].respond
         bench.devices["daq"].respond = lambda m: respond(m).replace(b"SIMULATED", b"SIMULATED2")
-        with pytest.raises(BenchError, match="daq is now .*SIMULATED2.*, but this run began with"):
+        with pytest.raises(BenchError, match=r"daq is now .*SIMULATED2.*, but this run began with"):
             bench.run()
 
 

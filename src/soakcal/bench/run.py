@@ -106,7 +106,7 @@ def _run_soaks(session: Session, history: History) -> None:
                 if (gaps := gaps + 1) == _MOST_GAPS:
                     raise BenchError(f"this soak was broken {gaps} times: {gap}") from None
                 session.release()
-    getattr(soaker, "warm_up", lambda: None)()
+    soaker.warm_up()
     if session.campaign.bench.chamber.by_hand:
         # The safe state would wait only minutes for someone to come.
         session.release()

@@ -142,8 +142,9 @@ class Session:
         self.waiting_for = "`soakcal resume`"
         self.record("paused")
         while (request := self._request()) == "pause":
-            # People take real time, even when the bench is simulated.
-            RealClock().sleep(_PAUSE_POLL_S)
+            # People take real time, even when the bench is simulated. A replayed pause does not.
+            if self.requests.poll() == "pause":
+                RealClock().sleep(_PAUSE_POLL_S)
             self.clock.sleep(_PAUSE_POLL_S)
             if self.clock.now() - self._sampled_s >= _WATCH_EVERY_S:
                 self.sample()
