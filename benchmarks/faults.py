@@ -42,7 +42,7 @@ def main():
         campaigns = [load_campaign(short_campaign(Path(scratch, base), base)) for base in STIMULI]
     for seed in range(options.first, options.first + runs):
         with tempfile.TemporaryDirectory() as scratch:
-            outcome = Trial(campaigns[seed % 3 // 2], seed, Path(scratch)).run()
+            outcome = Trial(campaigns[seed % len(campaigns)], seed, Path(scratch)).run()
         counts += outcome.counts
         kinds.update(outcome.faults)
         longest_over_s = max(longest_over_s, outcome.longest_over_s)

@@ -13,7 +13,12 @@ from soakcal.simulator import SimulatedBench
 from tests.support import write_campaign
 
 SERIALS = ["A", "B", "C"]
-STIMULI = {"transmitters": ["0 psi", "10 psi", "20 psi"], "load-cells": ["0 N", "250 N", "500 N"]}
+STIMULI = {
+    "transmitters": ["0 psi", "10 psi", "20 psi"],
+    "load-cells": ["0 N", "250 N", "500 N"],
+    "absolute-sensors": ["0.2 bar", "2 bar", "4 bar"],
+    "hand-pump": ["0 bar", "50 bar", "100 bar"],
+}
 
 
 def short_campaign(folder, base="transmitters", faults=(), **changes):

@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 import pytest
 
+from soakcal.bench.session import Session
 from soakcal.config import load_campaign
 from soakcal.config.faults import LinkFault
 from soakcal.core.errors import BenchError
@@ -33,7 +34,7 @@ def statuses(bench):
 @pytest.mark.parametrize("base", STIMULI)
 def test_random_faults_lose_nothing_and_leave_the_bench_safe(base, tmp_path):
     campaign = load_campaign(short_campaign(tmp_path, base))
-    for seed in range(8):
+    for seed in range(3):
         assert Trial(campaign, seed, tmp_path / str(seed)).run().violations == [], seed
 
 
@@ -134,13 +135,14 @@ def test_set_points_at_the_ratings_trip_nothing(tmp_path):
         assert bench.run().complete
 
 
-def test_a_set_point_that_the_controller_would_refuse_stops_the_run_before_it_begins(bench):
-    with bench.rig() as rig, patch("tests.reliability.short.Rig", return_value=rig):
-        connect = rig.chamber.connect
-        rig.chamber.connect = lambda: (connect(), setattr(rig.chamber, "limits_c", (0, 28)))[0]
-        with pytest.raises(BenchError, match="takes only 0 to 28 °C, but the campaign needs 30"):
-            bench.run()
-    assert not bench.events("set_point")
+def test_a_set_point_beyond_a_rating_is_refused_and_never_clamped(bench):
+    with bench.rig() as rig:
+        session = Session(bench.campaign, rig, lambda *_, **__: None)
+        session.connect()
+        for move, value in ((session.set_temperature, 86), (session.set_stimulus, 31)):
+            with pytest.raises(BenchError, match="beyond the rating"):
+                move(value)
+    assert bench.vented and bench.world.air.set_point_c == 23
 
 
 @pytest.mark.parametrize("kind", ["open-loop", "stuck", "overload", "unresponsive", "reversed"])

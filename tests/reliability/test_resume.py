@@ -159,7 +159,7 @@ def test_a_run_that_failed_its_check_can_be_put_right_in_the_same_folder(tmp_pat
     faulty = load_campaign(short_campaign(tmp_path, faults=[{"kind": "open-loop", "on": "C"}]))
     with pytest.raises(BenchError, match="failed its check"):
         measure(faulty, tmp_path / "run")
-    mended = load_campaign(short_campaign(tmp_path, units={"serials": ["A", "B", "D"]}))
+    mended = load_campaign(short_campaign(tmp_path, name="Mended"))
     assert measure(mended, tmp_path / "run").complete
 
 

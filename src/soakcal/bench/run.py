@@ -61,13 +61,6 @@ def perform(
 
 def _check(session: Session, history: History, left_out: Mapping[int, str]) -> None:
     """A bad unit stops a new run, to be put right. A run that has begun goes on without it."""
-    low_c, high_c = session.rig.chamber.limits_c
-    for soak in history.schedule.soaks:
-        if not low_c <= soak.temperature_c <= high_c:
-            raise BenchError(
-                f"the chamber's controller takes only {low_c:g} to {high_c:g} °C, "
-                f"but the campaign needs {soak.temperature_c:g} °C"
-            )
     session.bad_units.update(history.bad_units)
     for unit, reason in left_out.items():
         session.units.leave_out(unit, reason, lasting=True)
@@ -78,7 +71,7 @@ def _check(session: Session, history: History, left_out: Mapping[int, str]) -> N
     for finding in findings:
         text = f"{finding.subject}: {finding.message}"
         if finding.ok:
-            if getattr(finding, "warning", False):
+            if finding.warning:
                 session.record("warning", text=text)
         elif finding.unit is not None and history.attempts:
             session.units.leave_out(finding.unit, "failed check", lasting=True)

@@ -6,7 +6,6 @@ import numpy as np
 
 from soakcal.core.points import OK, Points, UnitSpec
 from soakcal.journal.history import History
-from soakcal.journal.lines import Event
 
 
 def points_of(history: History, units: Sequence[UnitSpec]) -> tuple[Points, ...]:
@@ -30,7 +29,7 @@ def points_of(history: History, units: Sequence[UnitSpec]) -> tuple[Points, ...]
     }
     output, scatter = per_unit("outputs", float), per_unit("scatter", float)
     status, count = per_unit("status", str), per_unit("count", np.int64)
-    status = _with_first_stuck(status, events)
+    status = _distrusting(status, common["soak"])
     return tuple(
         Points(
             unit, output=output[i], status=status[i], scatter=scatter[i], count=count[i], **common
@@ -39,15 +38,12 @@ def points_of(history: History, units: Sequence[UnitSpec]) -> tuple[Points, ...]
     )
 
 
-def _with_first_stuck(status: np.ndarray, events: Sequence[Event]) -> np.ndarray:
-    """A stuck unit shows only when the stimulus changes, so the points before are suspect too."""
-    if not (stuck := np.argwhere(status == "stuck")).size:
-        return status
-    status = status.copy()
-    places = [(event["soak"], event["planned_stimulus"]) for event in events]
-    for unit, seen in stuck:
-        before = seen - 1
-        while before >= 0 and places[before] == places[seen - 1] and status[unit, before] == OK:
-            status[unit, before] = "stuck"
-            before -= 1
-    return status
+def _distrusting(status: np.ndarray, soaks: np.ndarray) -> np.ndarray:
+    """A stuck or reversed unit shows only later, when the stimulus changes. So the unit's earlier
+    points of that soak are left out too, and the point before them."""
+    status = status.astype(object)
+    for unit, seen in np.argwhere((status == "stuck") | (status == "reversed")):
+        first = int(np.argmax(soaks == soaks[seen]))
+        earlier = status[unit, max(first - 1, 0) : seen]
+        earlier[earlier == OK] = status[unit, seen]
+    return status.astype(str)
