@@ -91,6 +91,7 @@ class Trial:
 
     def _session(self):
         self.mishap, self.soaked = None, False
+        (self.bench.folder / ".request").unlink(missing_ok=True)
         try:
             with ExitStack() as self.patches:
                 self.bench.run(self._listen)
@@ -141,7 +142,6 @@ class Trial:
     def _act(self, mishap):
         if mishap in ("stop", "pause"):
             send_request(self.bench.folder, mishap)
-            self.patches.callback(send_request, self.bench.folder, "resume")
         self.mishap = None if mishap == "pause" else mishap
         if mishap in ("kill", "power-cut"):
             # A dead process runs no code: nothing more reaches the bench or the journal.

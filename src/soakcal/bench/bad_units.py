@@ -22,11 +22,10 @@ class BadUnits:
         self._strikes: Counter[int] = Counter()
 
     def leave_out(self, unit: int, reason: str, *, lasting: bool) -> None:
-        if lasting:
-            self._lasting.add(unit)
-        if unit not in self.reasons:
+        if unit not in (self._lasting if lasting else self.reasons):
             self.reasons[unit] = reason
-            self._record("unit_out", unit=unit, reason=reason)
+            self._lasting |= {unit} if lasting else set()
+            self._record("unit_out", unit=unit, reason=reason, lasting=lasting)
 
     def note_sample(self, statuses: Sequence[str]) -> None:
         self._strikes = Counter(

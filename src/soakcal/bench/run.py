@@ -71,7 +71,7 @@ def _check(session: Session, history: History, left_out: Mapping[int, str]) -> N
     for finding in findings:
         text = f"{finding.subject}: {finding.message}"
         if finding.ok:
-            if finding.warning:
+            if getattr(finding, "warning", False):
                 session.record("warning", text=text)
         elif finding.unit is not None and history.attempts:
             session.units.leave_out(finding.unit, "failed check", lasting=True)
@@ -90,7 +90,7 @@ def _run_soaks(session: Session, history: History) -> None:
         while index not in history.done:
             place = {"soak": index, "attempt": history.attempts.get(index, 0) + 1}
             try:
-                _run_soak(session, soaker, soak, place)
+                _run_soak(session, soaker, soak, place, index == len(history.schedule.soaks) - 1)
             except Paused:
                 session.record("soak_abandoned", **place, reason="it was paused")
                 session.sit_out_pause(soak.temperature_c)
@@ -106,7 +106,9 @@ def _run_soaks(session: Session, history: History) -> None:
         session.set_temperature(session.campaign.safety.ambient)
 
 
-def _run_soak(session: Session, soaker: Soaker, soak: Soak, place: dict[str, int]) -> None:
+def _run_soak(
+    session: Session, soaker: Soaker, soak: Soak, place: dict[str, int], is_last: bool
+) -> None:
     session.units.take_back(session.sample().status)
     session.record("soak_start", **place, temperature_c=soak.temperature_c)
     session.soaking = True
@@ -115,6 +117,8 @@ def _run_soak(session: Session, soaker: Soaker, soak: Soak, place: dict[str, int
         for stimulus in soak.preload:
             apply_stimulus(session, stimulus)
         _take_points(session, soak, place)
+        if is_last:
+            _confirm_last_point(session, soak)
     finally:
         session.soaking = session.rig.prompts.can_redo = False
     session.record("soak_done", **place)
@@ -158,3 +162,13 @@ def _unload_by_hand(session: Session) -> None:
                 session.wait(_UNLOAD_POLL_S)
         finally:
             session.soaking = True
+
+
+def _confirm_last_point(session: Session, soak: Soak) -> None:
+    """No later point would show a unit that froze on its way to the run's last step."""
+    session.rig.prompts.can_redo = False
+    others = [step.stimulus for step in soak.steps if step.stimulus != soak.steps[-1].stimulus]
+    # An operator is spared the extra step: the units have just been unloaded.
+    if others and not session.campaign.bench.source.by_hand:
+        apply_stimulus(session, others[-1])
+    session.units.judge_point(measure(session).status)

@@ -40,6 +40,7 @@ class History:
     """The latest one."""
     waiting_for: str = ""
     bad_units: dict[int, str] = field(default_factory=dict)
+    dropouts: list[Event] = field(default_factory=list)
     incidents: list[Incident] = field(default_factory=list)
     paused: bool = False
     stopped: Event | None = None
@@ -85,6 +86,7 @@ class History:
                 self.spent_s[event["soak"]] = event["t"] - self.soak_started_s
             case "unit_out":
                 self.bad_units[event["unit"]] = event["reason"]
+                self.dropouts.append(event)
             case "unit_back":
                 self.bad_units.pop(event["unit"], None)
             case _:

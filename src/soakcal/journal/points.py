@@ -1,11 +1,13 @@
 """A run's points, per unit."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
 from soakcal.core.points import OK, Points, UnitSpec
 from soakcal.journal.history import History
+from soakcal.journal.lines import Event
 
 
 def points_of(history: History, units: Sequence[UnitSpec]) -> tuple[Points, ...]:
@@ -29,7 +31,7 @@ def points_of(history: History, units: Sequence[UnitSpec]) -> tuple[Points, ...]
     }
     output, scatter = per_unit("outputs", float), per_unit("scatter", float)
     status, count = per_unit("status", str), per_unit("count", np.int64)
-    status = _distrusting(status, common["soak"])
+    status = _distrusting(status, events, history.dropouts)
     return tuple(
         Points(
             unit, output=output[i], status=status[i], scatter=scatter[i], count=count[i], **common
@@ -38,12 +40,19 @@ def points_of(history: History, units: Sequence[UnitSpec]) -> tuple[Points, ...]
     )
 
 
-def _distrusting(status: np.ndarray, soaks: np.ndarray) -> np.ndarray:
-    """A stuck or reversed unit shows only later, when the stimulus changes. So the unit's earlier
-    points of that soak are left out too, and the point before them."""
+def _distrusting(
+    status: np.ndarray, points: Sequence[Event], dropouts: Sequence[Event]
+) -> np.ndarray:
+    """A fault can hide until the stimulus changes. So when a unit is marked, its last points are
+    left out too, unless a sound response to a later step has confirmed them."""
     status = status.astype(object)
-    for unit, seen in np.argwhere((status == "stuck") | (status == "reversed")):
-        first = int(np.argmax(soaks == soaks[seen]))
-        earlier = status[unit, max(first - 1, 0) : seen]
-        earlier[earlier == OK] = status[unit, seen]
+    for dropout in dropouts:
+        unit = status[dropout["unit"]]
+        earlier = [i for i, p in enumerate(points) if p["seq"] < dropout["seq"] and unit[i] == OK]
+        places = groupby(earlier, lambda i: (points[i]["soak"], points[i]["planned_stimulus"]))
+        steps = [list(rows) for _, rows in places][-2:]
+        alone_in_its_soak = len({points[rows[0]]["soak"] for rows in steps}) == len(steps)
+        # A stuck output may have frozen on its way to the step that it seemed to reach.
+        for rows in steps[::-1][: dropout["lasting"] + alone_in_its_soak]:
+            unit[rows] = dropout["reason"]
     return status.astype(str)
