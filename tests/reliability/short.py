@@ -29,7 +29,6 @@ def short_campaign(folder, base="transmitters", faults=(), **changes):
         "stimuli": STIMULI[base],
         "order": {"repeats": "no", "traverses": "0", "preloads": "0"},
         "soak": {"fixed": "3 min", "time_constant": "30 s"},
-        "measure": {"readings": "3"},
         "simulation": {
             "time_constant": "30 s",
             "units": {name: {"zero": f"{i - 0.5} %"} for i, name in enumerate(SERIALS)},

@@ -118,13 +118,16 @@ class Trial:
         clock, world, sleep = self.bench.clock, self.world, self.bench.clock.sleep
 
         def watched(seconds):
+            sleep(seconds)
+            world.catch_up()
             over = world.applied > 1.02 * self.bench.campaign.stimulus_rating[1]
-            excused = self.mishap or self._unreachable("source") or seconds >= 30
+            asleep = self.bench.struck and self.bench.struck[-1][2] == "host-sleep" and seconds >= 30
+            excused = self.mishap or asleep or self._unreachable("source")
             self.over_s = self.over_s + seconds if over and not excused else 0
             self.outcome.longest_over_s = max(self.outcome.longest_over_s, self.over_s)
-            sleep(seconds)
 
-        clock.sleep = watched
+        if "over-pressure" in self.outcome.faults:
+            clock.sleep = watched
 
     def _listen(self, event, history):
         world, kind = self.world, event["event"]

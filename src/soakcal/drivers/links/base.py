@@ -97,7 +97,8 @@ class Link:
                     raise ValueError(f"more than {MAX_REPLY_BYTES} bytes came without an end")
                 yield chunk
         so_far = f"only {received[:200]!r}" if received else "nothing"
-        raise TimeoutError(f"timed out: {so_far} came in {self._timeout_s:g} s")
+        # Not a TimeoutError, which pymodbus would catch and reword.
+        raise ConnectionError(f"timed out: {so_far} came in {self._timeout_s:g} s")
 
     def _prove_in_step(self) -> None:
         """An instrument answers in order, so a reply with silence after it was not a late one."""
