@@ -255,6 +255,17 @@ def test_a_point_that_the_operator_takes_again_counts_once(tmp_path):
     assert [point["step"] for point in read_history(bench.folder).points] == [0, 1, 2] * 2
 
 
+def test_a_disk_that_fills_during_a_prompt_does_not_hide_the_load(tmp_path):
+    def listener(event, history):
+        if event["event"] == "prompt" and bench.world.stimulus.target > 0:
+            raise BenchError("the disk is full")
+
+    with Bench(tmp_path, base="hand-pump") as bench:
+        with pytest.raises(BenchError, match="the disk is full"):
+            bench.run(listener)
+        assert bench.vented
+
+
 def test_a_fault_on_nothing_is_refused_with_its_line(tmp_path):
     path = short_campaign(tmp_path, faults=[{"kind": "late-reply", "on": "dak"}])
     result = soakcal("run", path, "--simulate", "--out", tmp_path / "run")

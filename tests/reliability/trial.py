@@ -121,7 +121,9 @@ class Trial:
             sleep(seconds)
             world.catch_up()
             over = world.applied > 1.02 * self.bench.campaign.stimulus_rating[1]
-            asleep = self.bench.struck and self.bench.struck[-1][2] == "host-sleep" and seconds >= 30
+            asleep = (
+                self.bench.struck and self.bench.struck[-1][2] == "host-sleep" and seconds >= 30
+            )
             excused = self.mishap or asleep or self._unreachable("source")
             self.over_s = self.over_s + seconds if over and not excused else 0
             self.outcome.longest_over_s = max(self.outcome.longest_over_s, self.over_s)
@@ -173,6 +175,15 @@ class Trial:
     def _unreachable(self, name):
         return any(fault.on == name and fault.lasts for fault in self._active(LINK, within_s=10))
 
+    def _outage_s(self, fault):
+        """Faults that overlap on one instrument make one outage."""
+        earlier = [
+            self._outage_s(each)
+            for each in self.world.faults
+            if each.on == fault.on and each.lasts and each.at < fault.at <= each.at + each.lasts
+        ]
+        return max([self.bench.clock.now() - fault.at, *earlier])
+
     def _judge_stop(self, message):
         bench = self.bench
         if not (bench.vented or self._unreachable("source")):
@@ -187,7 +198,7 @@ class Trial:
         warranted = (
             self.mishap
             or self._active(STOPPING)
-            or any(not in_a_soak or bench.clock.now() - each.at > LONG_OUTAGE_S for each in outages)
+            or any(not in_a_soak or self._outage_s(each) > LONG_OUTAGE_S for each in outages)
             or ("failed its check" in message and self._active((*UNIT, "leak"), within_s=120))
         )
         if not warranted:

@@ -19,6 +19,7 @@ class Connections:
         record: Callable[..., object],
         checkpoint: Callable[[], None],
         wait: Callable[[float], None],
+        after_opening: Callable[[], None],
     ) -> None:
         """`checkpoint` raises if the run must stop. `wait` passes the time between tries."""
         self.identities: dict[str, str] = {}
@@ -29,6 +30,7 @@ class Connections:
         self._record = record
         self._checkpoint = checkpoint
         self._wait = wait
+        self._after_opening = after_opening
 
     def connect(self, name: str) -> str:
         """Gives up soon, as a wrong address is likelier now than a passing fault."""
@@ -88,7 +90,10 @@ class Connections:
         instrument = self._rig.instruments[name]
         self.in_step.discard(name)
         instrument.close()
-        identity = instrument.connect()
+        try:
+            identity = instrument.connect()
+        finally:
+            self._after_opening()
         if self.identities.setdefault(name, identity) != identity:
             raise BenchError(
                 f"{name} is now {identity!r}, but this run began with {self.identities[name]!r}. "

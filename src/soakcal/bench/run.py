@@ -71,7 +71,7 @@ def _check(session: Session, history: History, left_out: Mapping[int, str]) -> N
     for finding in findings:
         text = f"{finding.subject}: {finding.message}"
         if finding.ok:
-            if getattr(finding, "warning", False):
+            if finding.warning:
                 session.record("warning", text=text)
         elif finding.unit is not None and history.attempts:
             session.units.leave_out(finding.unit, "failed check", lasting=True)

@@ -55,7 +55,12 @@ class Session:
         self.bad_units = self.units.reasons
         """Why each unit, by position, is left out. Such a unit never holds up a soak."""
         self.connections = Connections(
-            rig, campaign.safety.reconnects, self.record, self._stop_if_asked, self._watch_others
+            rig,
+            campaign.safety.reconnects,
+            self.record,
+            self._stop_if_asked,
+            self._watch_others,
+            self.requests.reinstall,
         )
         self._record = record
         self._interlocks = Interlocks(campaign)
@@ -63,6 +68,7 @@ class Session:
         self._logged_s = -_LOG_EVERY_S
         self._sampled_s = self._prompted_s = self.clock.now()
         self._overdue = False
+        self._deferred: BaseException | None = None
         scans_s = sum(daq.timeout or daq.profile.timeout for daq in campaign.bench.daqs.values())
         self._max_gap_s = campaign.safety.max_gap + scans_s
         rig.prompts.on_event = self._on_prompt
@@ -73,10 +79,7 @@ class Session:
         return identities
 
     def connect_one(self, name: str) -> str:
-        try:
-            return self.connections.connect(name)
-        finally:
-            self.requests.reinstall()
+        return self.connections.connect(name)
 
     def record(self, kind: str, **fields: Any) -> None:
         self._record(kind, **fields)
@@ -196,7 +199,6 @@ class Session:
                 breach := self._interlocks.of_temperatures({"chamber's controller": chamber.air_c})
             ):
                 raise breach
-        self.requests.reinstall()
 
     def _request(self) -> str | None:
         return self.rig.heard(self.requests.poll())
@@ -205,6 +207,8 @@ class Session:
         self._heed_requests(may_pause=False)
 
     def _heed_requests(self, may_pause: bool = True) -> None:
+        if self._deferred:
+            raise self._deferred
         request = self._request()
         if request == "stop":
             raise StoppedError(self.requests.stop_reason or "a stop was asked for")
@@ -213,7 +217,11 @@ class Session:
 
     def _on_prompt(self, kind: str, **fields: Any) -> None:
         self._prompted_s, self._overdue = self.clock.now(), False
-        self.record(kind, **fields)
+        try:
+            self.record(kind, **fields)
+        except BaseException as error:
+            # Raised here, it would leave the driver unaware of what the operator was just asked.
+            self._deferred = self._deferred or error
 
     def _note_overdue_prompt(self) -> None:
         request, waited_s = self.rig.prompts.waiting, self.clock.now() - self._prompted_s
