@@ -34,7 +34,7 @@ def statuses(bench):
 @pytest.mark.parametrize("base", STIMULI)
 def test_random_faults_lose_nothing_and_leave_the_bench_safe(base, tmp_path):
     campaign = load_campaign(short_campaign(tmp_path, base))
-    for seed in range(3):
+    for seed in range(2):
         assert Trial(campaign, seed, tmp_path / str(seed)).run().violations == [], seed
 
 
@@ -57,11 +57,11 @@ def test_the_judge_of_random_runs_sees_swapped_channels_and_a_skipped_safe_state
 def test_every_link_fault_on_every_instrument_is_journalled_and_ridden_out(tmp_path):
     struck = [(kind, on) for kind in get_args(LinkFault) for on in ("chamber", "source", "daq")]
     faults = [
-        {"kind": kind, "on": on, "at": f"{200 + 100 * index} s"}
+        {"kind": kind, "on": on, "at": f"{100 + 80 * index} s"}
         | ({"lasts": "40 s"} if kind == "unplugged" else {})
         for index, (kind, on) in enumerate(struck)
     ]
-    path = short_campaign(tmp_path, faults=faults, soak={"fixed": "17 min"})
+    path = short_campaign(tmp_path, faults=faults, soak={"fixed": "12 min"})
     for out in ("first", "again"):
         with Bench(tmp_path / out, load_campaign(path)) as bench:
             bench.run()

@@ -221,9 +221,12 @@ def rtu(*body):
     ids=["unit", "function", "length", "crc", "late frame first", "gateway time-out"],
 )
 def test_a_modbus_frame_that_does_not_fit_the_request_is_no_answer(reply):
-    with instrument(reply) as (port, _), link_to(port, SOCKET, SHORT_S, "registers") as link:
-        with pytest.raises(LinkError):
-            link.read(100)
+    with (
+        instrument(reply) as (port, _),
+        link_to(port, SOCKET, SHORT_S, "registers") as link,
+        pytest.raises(LinkError),
+    ):
+        link.read(100)
 
 
 def test_modbus_reads_a_good_frame_and_reports_a_refusal():
@@ -242,6 +245,6 @@ def test_modbus_tcp_passes_over_the_reply_to_another_transaction():
         for number, value in ((mine + 9, 6), (mine, 7)):
             connection.sendall(struct.pack(">HHHBBBH", number, 0, 5, 1, 3, 2, value))
 
-    with instrument(both) as (port, sent):
-        with link_to(port, "tcp://127.0.0.1:{port}", kind="registers") as link:
-            assert link.read(100) == [7]
+    form = "tcp://127.0.0.1:{port}"
+    with instrument(both) as (port, sent), link_to(port, form, kind="registers") as link:
+        assert link.read(100) == [7]

@@ -40,6 +40,13 @@ def folder_with(folder, content):
     return folder
 
 
+def fit_again(folder, out):
+    """With so few soaks a unit may fail its verdict, which is not the point here."""
+    result = soakcal("fit", folder, "--out", out, "--json")
+    assert result.exit_code in (0, 1), result.output
+    return json.loads(result.stdout)["units"]
+
+
 def until(lines, event):
     return lines[
         : 1 + next(i for i, line in enumerate(lines) if json.loads(line)["event"] == event)
@@ -49,8 +56,8 @@ def until(lines, event):
 def test_a_journal_cut_at_any_event_or_inside_it_resumes(finished, tmp_path):
     campaign, lines = finished
     draw, kinds = random.Random(1), [json.loads(line)["event"] for line in lines]
-    # A run of samples leaves the state as its first one does.
-    cuts = [i for i, kind in enumerate(kinds) if kinds[i - 1 : i + 1] != ["sample"] * 2]
+    # A sample changes nothing, so to cut after it is the same as to cut before it.
+    cuts = [i for i in range(1, len(lines)) if kinds[i - 1] != "sample"]
     for index, torn in [(0, b""), (0, b'{"se'), (0, lines[0][:-1])] + [
         (i, draw.choice([b"", lines[i][: draw.randrange(len(lines[i]))], bytes(300)])) for i in cuts
     ]:
@@ -184,8 +191,8 @@ def test_an_unfinished_run_is_fitted_from_its_finished_soaks(demo_copy, tmp_path
     lines = (demo_copy / FILE_NAME).read_bytes().splitlines(keepends=True)
     last_point = max(i for i, line in enumerate(lines) if b'"event":"point"' in line)
     history = read_history(folder_with(demo_copy, lines[:last_point]))
-    fitted = soakcal_json("fit", demo_copy, "--out", tmp_path / "fit")
-    assert {unit["n"] for unit in fitted["units"]} == {
+    fitted = fit_again(demo_copy, tmp_path / "fit")
+    assert {unit["n"] for unit in fitted} == {
         sum(len(soak.steps) for soak in history.schedule.soaks[:-1])
     }
 
@@ -205,7 +212,7 @@ def test_a_run_stored_in_format_1_opens_whole(tmp_path):
     assert (status["state"], status["points_done"]) == ("complete", 9)
     assert "resumed" in {incident.kind for incident in read_history(folder).incidents}
     stored = load_calibration(folder)
-    fitted = soakcal_json("fit", folder, "--out", tmp_path / "again")["units"]
+    fitted = fit_again(folder, tmp_path / "again")
     assert (
         [unit.serial for unit in stored.units] == [unit["serial"] for unit in fitted] == ["A", "B"]
     )
