@@ -17,21 +17,22 @@ from tests.exporter.sampled_grid import smallest_sampled_grid
 
 
 def against_a_sampled_grid(lot, folder):
-    """Ours counts the header, the pointer and the evaluator's constants. The grid's, only values."""
+    """Ours is every byte of data in the object files. The grid's is its values alone."""
     for budget in (0.01, 0.02):
-        sizes = []
-        for unit in lot.units:
-            soakcal.export(lot, "c-float", folder, max_error=budget, units=[unit.serial])
-            run("gcc", "-O2", "-c", "soakcal.c", "soakcal_tables.c", cwd=folder)
-            ours = sum(data_bytes(path) for path in folder.glob("*.o"))
-            sizes.append((ours, smallest_sampled_grid(unit, budget)))
-        ours, theirs = np.array(sizes).T
-        ratios = theirs / ours
-        print(
-            f"Budget {budget} %: median {np.median(ours):.0f} bytes against {np.median(theirs):.0f}; "
-            f"{np.median(ratios):.1f} times smaller (from {ratios.min():.1f} to {ratios.max():.1f}; "
-            f"{(ratios >= 2.5).sum()} of {len(ratios)} units reach 2.5)"
-        )
+        export = soakcal.export(lot, "c-float", folder, max_error=budget)
+        run("gcc", "-O2", "-c", "soakcal.c", "soakcal_tables.c", cwd=folder)
+        ours = sum(data_bytes(path) for path in folder.glob("*.o")) / len(lot.units)
+        print(f"  Budget {budget} %: {ours:.0f} bytes a unit")
+        for what, errors in (
+            ("the same error", [stated.max_error for stated in export.units]),
+            ("an error of the whole budget", [budget] * len(lot.units)),
+        ):
+            theirs = np.array(list(map(smallest_sampled_grid, lot.units, errors)))
+            each = theirs / [stated.bytes for stated in export.units]
+            print(
+                f"    Grid with {what}: {theirs.mean():.0f} bytes, {theirs.mean() / ours:.1f} "
+                f"times as many ({each.min():.1f} to {each.max():.1f} by unit)"
+            )
 
 
 def on_cortex_m(lot, folder):
@@ -48,10 +49,14 @@ def on_cortex_m(lot, folder):
 
 
 def main():
-    lot = random_lot(4 if "--quick" in sys.argv else 50, seed=200, corner=False)
+    count = 4 if "--quick" in sys.argv else 40
+    mild = random_lot(count, seed=200, corner=False)
+    strong = random_lot(count, seed=201, corner=False, zero_bow=0.01, span_bow=-0.005)
     with tempfile.TemporaryDirectory() as folder:
-        against_a_sampled_grid(lot, Path(folder))
-        on_cortex_m(lot, Path(folder))
+        for title, lot in (("0.1 to 0.5 %", mild), ("1 % in zero and 0.5 % in span", strong)):
+            print(f"Second-order temperature effects of {title}")
+            against_a_sampled_grid(lot, Path(folder))
+        on_cortex_m(mild, Path(folder))
 
 
 if __name__ == "__main__":
