@@ -90,12 +90,13 @@ class Progress:
             elif sys.stderr:
                 print(line, file=sys.stderr, flush=True)
         if status and self._bar:
-            waiting = "paused" if status.paused else status.waiting_for
+            waiting = status.waiting_for and f". Waiting for {status.waiting_for}"
             self._bar.update(
                 self._bar.task_ids[0],
                 completed=status.points_done,
                 total=status.points_planned,
-                description=printable(position(status) + (f": {waiting}" if waiting else "")),
+                description=printable(position(status) + waiting),
+                visible=True,
                 refresh=True,
             )
 
@@ -120,6 +121,6 @@ def _start_bar() -> "Bar":
         redirect_stdout=False,
         redirect_stderr=False,
     )
-    bar.add_task("")
+    bar.add_task("", visible=False)
     bar.start()
     return bar
