@@ -151,6 +151,17 @@ def test_addresses_as_instruments_show_them(tmp_path, address):
     assert campaign.bench.daqs["daq"].address == address
 
 
+def test_sensors_and_dates_as_people_write_them(tmp_path):
+    probes = {
+        "unit": {"channel": 103, "sensor": "Pt100"},
+        "air": {"channel": 104, "sensor": "Type K"},
+    }
+    wiring = {"probes": probes, "certificates": {"daq": {"due": "2030/4/3"}}}
+    bench = load_campaign(write_bench(tmp_path, bench=wiring)).bench
+    assert (bench.probes.unit.sensor, bench.probes.air.sensor) == ("pt100", "type-k")
+    assert str(bench.certificates["daq"].due) == "2030-04-03"
+
+
 def test_adam_modules_share_a_port_only_with_ids_of_their_own(tmp_path):
     def bench(second_id):
         return {"daqs": {"a": ADAM, "b": ADAM | {"device_id": second_id}}, "slots": loops(0)}

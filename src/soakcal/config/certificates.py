@@ -11,10 +11,11 @@ from pydantic import BeforeValidator
 from soakcal.config.fields import Amount, Section
 
 
-def _iso_date(text: object) -> date:
-    if not re.fullmatch(r"\d{4}-\d\d-\d\d", str(text)):
+def _year_first(text: object) -> date:
+    # With the year last, the day and the month could be either way round.
+    if not (parts := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", str(text))):
         raise ValueError(f"write the year, month and day, as in 2031-04-30, not '{text}'")
-    return date.fromisoformat(str(text))
+    return date(*map(int, parts.groups()))
 
 
 class CertifiedPoint(Section):
@@ -24,7 +25,7 @@ class CertifiedPoint(Section):
 
 class Certificate(Section):
     number: str = ""
-    due: Annotated[date, BeforeValidator(_iso_date)] | None = None
+    due: Annotated[date, BeforeValidator(_year_first)] | None = None
     points: tuple[CertifiedPoint, ...] = ()
 
     def overdue(self, on: date) -> bool:

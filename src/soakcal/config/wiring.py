@@ -1,8 +1,8 @@
 """What is wired to each DAQ channel, and how a point is measured."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from soakcal.config.bridges import Bridge
 from soakcal.config.fields import (
@@ -25,6 +25,11 @@ Sensor = Literal[
     "type-t",
     "transmitter",
 ]
+
+
+def _as_listed(sensor: object) -> str:
+    """Data sheets write Pt100 and Type K."""
+    return "-".join(str(sensor).lower().split())
 
 
 class Input(Section):
@@ -51,7 +56,7 @@ class Transducer(Input):
 
 
 class Probe(Input):
-    sensor: Sensor = "pt100"
+    sensor: Annotated[Sensor, BeforeValidator(_as_listed)] = "pt100"
     range: AmountRange | None = None
     output: AmountRange | None = None
 
