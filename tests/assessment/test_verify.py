@@ -76,6 +76,21 @@ def test_it_counts_until_the_table_changes(run):
     assert units["0089"].verification is None and "changed since" in warnings[0]
 
 
+def test_the_table_is_read_from_its_file_and_not_from_the_model(run):
+    source = run / "tables" / "c-float"
+    soakcal("fit", run, "--model", "S + T", "--out", run.parent / "poor")
+    stored = json.loads((run.parent / "poor" / "calibration.json").read_bytes())
+    for unit in stored["units"]:
+        unit["tolerance_percent"] = None
+        unit["terms"][0]["estimate"] += 0.06
+    (run.parent / "poor" / "calibration.json").write_text(json.dumps(stored))
+    soakcal("export", run.parent / "poor", "--target", "c-float", "--out", source)
+
+    result = soakcal("verify", run, "--simulate")
+    assert "Failed: unit 0089" in result.stdout and "strays from the model" in result.stdout
+    assert "Failed: unit 0089" not in soakcal("verify", run, "--simulate", "--target", "csv").stdout
+
+
 def test_a_campaign_can_ask_for_it_at_its_own_points(tmp_path):
     wanted = {"after_run": "yes", "temperatures": "24 degC", "stimuli": ["0.5 bar"]}
     short = SHORT | {"units": {"serials": ["0089"]}, "simulation": {"time_constant": "2 min"}}

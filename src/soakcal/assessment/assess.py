@@ -17,6 +17,8 @@ from soakcal.core.arrays import Floats
 from soakcal.core.points import Points
 from soakcal.exporter import Compensator
 
+_ROUNDING_PERCENT = 1e-3
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -55,7 +57,7 @@ def assess_unit(unit: UnitCalibration, evidence: Evidence, brief: bool = False) 
         figures=() if brief else figures_of(unit, fitted, fresh),
         budget=budget,
         table_error=table.max_error if table else None,
-        notes=notes_on(unit, campaign),
+        notes=notes_on(unit, campaign) + _mismatch(unit, table, fitted),
         target=table.target if table else None,
         as_found_against=(
             "the nominal output"
@@ -80,6 +82,22 @@ def _errors(unit: UnitCalibration, table: Compensator | None, points: Points) ->
         hidden = (flags != 0) & (np.abs(left) > np.abs(value - points.stimulus))
         left = np.where(hidden, left, value - points.stimulus)
     return Errors(points, 100 * (raw - points.stimulus) / unit.span, 100 * left / unit.span)
+
+
+def _mismatch(unit: UnitCalibration, table: Compensator | None, fitted: Errors) -> tuple[str, ...]:
+    if table is None:
+        return ()
+    points = fitted.points
+    inside = unit.region.contains(
+        unit.stimulus_at(points.output, points.temperature), unit.temperatures_of(points)
+    )
+    apart = np.abs(fitted.as_left - _errors(unit, None, points).as_left)[inside].max(initial=0)
+    if apart <= 2 * table.max_error + _ROUNDING_PERCENT:
+        return ()
+    return (
+        f"The {table.target} table strays from the model by more than its stated error. It was "
+        "edited, or made from another model. The verdict is on the table as it is. Export again.",
+    )
 
 
 def _fresh(
