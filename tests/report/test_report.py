@@ -69,6 +69,7 @@ def test_an_imported_lot_with_two_soaks_and_a_dead_unit(tmp_path):
     assert "Yield Not judged 1 unit of 2 calibrated" in text
     assert "Unit dead: no calibration. Its output never changed." in text
     assert "no interval ≥" in text
+    assert "Expanded uncertainty ≥" in text
     assert load_calibration(tmp_path).units[0].warnings[0] in text
     assert "imulated" not in text
 
@@ -138,7 +139,7 @@ def test_a_failed_unit_a_missing_uncertainty_and_an_overdue_certificate(tmp_path
     assert re.findall(r"Unit (\w+) failed", text) == ["bad"]
     assert re.findall(r"The certificate of the (\w+) was overdue", text) == ["source"]
     assert "C-1 2001-03-01 overdue" in text
-    assert "All units. The verdict leaves out uncertainties that were not given: DAQ" in text
+    assert "All units. The verdict leaves out uncertainties that have no figure: DAQ" in text
     assert text.count("missing missing") == 2
 
 

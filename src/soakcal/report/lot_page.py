@@ -163,8 +163,7 @@ class LotPage:
 
 def _warnings(page: UnitPage) -> list[str]:
     warnings = list(page.unit.warnings)
-    if missing := page.judged.verdict.leaves_out:
-        warnings.append(
-            f"The verdict leaves out uncertainties that were not given: {', '.join(missing)}."
-        )
+    if page.judged.budget and (missing := ", ".join(page.judged.budget.missing)):
+        what = "The verdict" if page.judged.verdict.leaves_out else "U"
+        warnings.append(f"{what} leaves out uncertainties that have no figure: {missing}.")
     return warnings

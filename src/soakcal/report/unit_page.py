@@ -15,7 +15,7 @@ from soakcal.core.units import symbol
 from soakcal.report import unit_plots
 from soakcal.report.equation import Term, terms_of
 from soakcal.report.levels import Group, by_temperature
-from soakcal.report.numbers import per, rounded
+from soakcal.report.numbers import per, rounded, significant
 from soakcal.report.svg import Plot, legend
 
 
@@ -54,6 +54,29 @@ class UnitPage:
             value, max(budget.expanded_percent if budget else self.judged.worst_after, 1e-5)
         )
 
+    @property
+    def expanded(self) -> str:
+        """The expanded uncertainty in percent of span. With a source missing, it is a bound."""
+        budget = self.judged.budget
+        bound = "≥ " if budget and budget.missing else ""
+        return bound + significant(budget.expanded_percent if budget else None)
+
+    def figure(self, value: float, measure: str) -> str:
+        """A transducer figure: a percentage, or one per day or per degree."""
+        unit, budget = self.unit, self.judged.budget
+        if measure.endswith("%"):
+            return self.percent(value)
+        if measure.endswith("/day") and unit.zero_drift and unit.zero_drift.se:
+            return rounded(value, 200 * unit.zero_drift.se / self._output_span)
+        swing = float(np.ptp(unit.region.temperature_range))
+        if budget and swing:
+            return rounded(value, budget.expanded_percent / swing)
+        return significant(value)
+
+    @property
+    def _output_span(self) -> float:
+        return self.unit.sensitivity.estimate * self.unit.span
+
     def error_plots(self) -> list[Plot]:
         return unit_plots.error_plots(self.unit, self.judged, self.groups)
 
@@ -90,8 +113,7 @@ class UnitPage:
         points = self.judged.fitted.points
         if points.scatter is None or points.count is None:
             return None
-        noise = pooled_noise(points.scatter, points.count)
-        span = self.unit.sensitivity.estimate * self.unit.span
+        noise, span = pooled_noise(points.scatter, points.count), self._output_span
         return (noise, snr_db(span, noise), effective_bits(span, noise)) if noise > 0 else None
 
     def estimates(self) -> list[tuple[str, Estimate, str]]:
