@@ -6,8 +6,11 @@ import struct
 import threading
 import time
 from contextlib import closing, contextmanager, nullcontext, suppress
+from types import SimpleNamespace
+from unittest.mock import create_autospec
 
 import pytest
+from pyvisa.resources import GPIBInstrument
 
 from soakcal.config import load_campaign
 from soakcal.config.connection import SerialLine
@@ -202,6 +205,18 @@ def test_a_visa_library_that_hides_its_socket_works_too(monkeypatch):
     monkeypatch.setattr(VisaPort, "_find_socket", lambda *_: None)
     with instrument(b"1.5\r\n", b"2.5\n") as (port, _), link_to(port, VISA_SOCKET) as link:
         assert (link.query("A?"), link.query("B?")) == ("1.5", "2.5")
+
+
+def test_a_gpib_link_is_cleared_when_opened_and_read_only_after_a_query(monkeypatch):
+    resource = create_autospec(GPIBInstrument, instance=True)
+    resource.read_bytes.return_value = b"1.5"
+    manager = SimpleNamespace(open_resource=lambda *_, **__: resource)
+    monkeypatch.setattr("pyvisa.ResourceManager", lambda: manager)
+    with link_to(0, "GPIB0::9::INSTR") as link:
+        link.write("A")
+        assert link.query("B?") == "1.5"
+    calls = [name for name, *_ in resource.method_calls]
+    assert calls == ["clear", "write_raw", "write_raw", "read_bytes", "close"]
 
 
 def rtu(*body):

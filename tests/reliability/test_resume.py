@@ -95,6 +95,10 @@ def test_a_journal_that_an_editor_saved_still_opens(finished, tmp_path):
     assert read_history(folder_with(tmp_path, saved)).complete
 
 
+def test_whatever_follows_the_last_whole_line_is_a_torn_write(finished, tmp_path):
+    assert read_history(folder_with(tmp_path, [*finished[1][:9], b"\xff anything"])).events == 9
+
+
 def test_someone_elses_file_and_a_later_format_are_left_alone(finished, tmp_path):
     campaign, lines = finished
     later = lines[0].replace(b'"format":1', b'"format":2', 1)

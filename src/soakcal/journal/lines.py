@@ -42,7 +42,7 @@ class Reader:
             with self.path.open("rb") as file:
                 file.seek(self.size)
                 for line in file:
-                    if _torn(line) and not (line.endswith(b"\n") and file.peek(1)):
+                    if self._torn(line) and not (line.endswith(b"\n") and file.peek(1)):
                         return
                     event = self._parse(line)
                     self.events += 1
@@ -58,6 +58,11 @@ class Reader:
             f"{self.path}, line {line}: the journal is damaged here: {cause}. Restore it from a "
             "backup, or keep a copy and delete this line and all after it."
         )
+
+    def _torn(self, line: bytes) -> bool:
+        """A write cut short. After a power cut, blocks that never reached the disk are zeros."""
+        ours = self.events > 0 or _OPENING.startswith(line[: len(_OPENING)].rstrip(b"\0"))
+        return ours and (not line.endswith(b"\n") or b"\0\0" in line)
 
     def _parse(self, line: bytes) -> Event:
         number, text = self.events + 1, line.rstrip().removeprefix(b"\xef\xbb\xbf")
@@ -84,11 +89,10 @@ class Journal:
     def __init__(
         self, folder: Path, clock: Clock, events: int = 0, elapsed_s: float = 0.0, size: int = 0
     ) -> None:
-        """Carry on after the first `events` events, which fill `size` bytes."""
+        """Carry on after the first `events` events, which fill `size` bytes. The rest is torn."""
         self._path = folder / FILE_NAME
         self._clock = clock
-        self._sequence = events
-        self._size = size
+        self._sequence, self._size = events, size
         self._origin = clock.now() - elapsed_s
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -146,13 +150,6 @@ def read_events(folder: Path) -> Iterator[Event]:
 
 def _ending(body: bytes) -> bytes:
     return b'%s%08x"}' % (_CHECKSUM, zlib.crc32(body))
-
-
-def _torn(line: bytes) -> bool:
-    """A write cut short. After a power cut, blocks that never reached the disk read as zeros."""
-    return b"\0\0" in line or (
-        not line.endswith(b"\n") and _OPENING.startswith(line[: len(_OPENING)].rstrip(b"\0"))
-    )
 
 
 def _plain(value: Any) -> Any:
