@@ -12,6 +12,7 @@ import pytest
 
 import soakcal
 from soakcal.api.stored import save_calibration
+from soakcal.config import load_campaign
 from soakcal.config.export import ExportSettings, Target
 from soakcal.exporter import best_readable, best_target, build_tables, export_tables, read_tables
 from tests import support
@@ -94,7 +95,7 @@ def test_the_target_nearest_to_firmware_is_the_one_to_verify(tmp_path):
 def test_the_csv_gives_the_stimulus_by_its_documented_formula(tmp_path):
     soakcal.export(LOT, "csv", tmp_path, units=["SN-1"])
     (unit,), rows = records(tmp_path / "units.csv"), records(tmp_path / "tables.csv")
-    column = {key: [float(row[key]) for row in rows] for key in list(rows[0])[2:]}
+    column = {key: [float(row[key]) for row in rows] for key in list(rows[0])[3:]}
     stimulus, temperature, output = random_points(LOT.units[1], 2000)
     _, zero, span, *terms = (
         np.interp(temperature, column["temperature"], c) for c in column.values()
@@ -139,6 +140,7 @@ def test_a_new_export_removes_its_stale_files_and_keeps_the_users(tmp_path):
     assert "unit_SN_1.hex" not in found
     assert found["soakcal.c.kept1"] == b"my edit"
     assert "kept as soakcal.c.kept1" in export.notes[-1]
+    (tmp_path / ".soakcal-draft-killed-0").write_bytes(b"half")
     soakcal.export(LOT, "json", tmp_path)
     assert contents(tmp_path).keys() == {*theirs, "soakcal.c.kept1", "manifest.json", "tables.json"}
 
@@ -228,3 +230,13 @@ def test_bad_options_are_explained_and_nothing_is_written(options, message, fitt
     assert result.exit_code == 2
     assert message in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_campaigns_settings_are_stored_and_options_override_them(tmp_path):
+    section = {"grid_size": "9x5", "shunt": "0.1 kohm", "adc_gain": "1000", "adc_bits": "12"}
+    path = support.write_campaign(tmp_path, export=section | {"base_address": "0x100"})
+    lot = replace(LOT, campaign=load_campaign(path).model_dump(mode="json"))
+    unit = soakcal.export(lot, "hex", tmp_path / "out").units[0]
+    assert (unit.columns, unit.rows, unit.raw_unit, unit.raw_gain) == (9, 5, "counts", 100)
+    assert (tmp_path / "out/unit_SN_0.hex").read_text().startswith(":10010000")
+    assert soakcal.export(lot, "hex", tmp_path / "out", shape="rows").units[0].shape == "rows"

@@ -66,7 +66,7 @@ def export_settings(calibration: Calibration, **choices: Any) -> ExportSettings:
 
 
 def _with_unit(key: str, value: Any) -> Any:
-    if key in _BARE_NUMBERS and not str(value).rstrip().endswith(("%", "m", "Ω", "s")):
+    if key in _BARE_NUMBERS and str(value).rstrip(" .")[-1:].isdigit():
         return f"{value} {_BARE_NUMBERS[key]}"
     return value
 

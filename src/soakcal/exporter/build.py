@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from soakcal.calibration.results import Calibration, UnitCalibration
 from soakcal.config.export import ExportSettings
+from soakcal.config.raw_input import raw_input
 from soakcal.core.arrays import Floats, Ints
 from soakcal.exporter.arithmetic import DOUBLE, SINGLE, Arithmetic, Fixed
 from soakcal.exporter.design import Design, smallest_table, straight_line
 from soakcal.exporter.evaluate import evaluate
 from soakcal.exporter.grid import GridChoice
-from soakcal.exporter.raw_input import raw_input
 from soakcal.exporter.response import Response, response_of
 from soakcal.exporter.table import NoTable, Table
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from itertools import count
@@ -18,6 +19,7 @@ MANIFEST = "manifest.json"
 FORMAT = 1
 MAX_BYTES = 2**30
 _MARK = b"Written by soakcal"
+_DRAFT = ".soakcal-draft-"
 _OWN_NAME = re.compile(r"(selftest/)?[^/\\:]*[^/\\:.]")
 
 
@@ -72,6 +74,9 @@ def update_folder(
             "changed. Check the folder, and close the file if another program has it open."
         ) from error
     with suppress(OSError):
+        # An export that was killed left these.
+        for path in folder.glob(f"{_DRAFT}*"):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
         if any(name.startswith("selftest/") for name in outgoing):
             (folder / "selftest").rmdir()
     return [f"{name} had been changed, so it is kept as {kept[name]}." for name in kept]
@@ -93,9 +98,9 @@ def _swap(
 ) -> None:
     """Everything is on disk before the first rename, and a failed rename undoes the others."""
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".soakcal-", dir=folder) as spare, ExitStack() as undo:
+    with TemporaryDirectory(prefix=_DRAFT, dir=folder) as spare, ExitStack() as undo:
         # Drafts are not made in `spare`, whose private permissions they would keep on Windows.
-        drafts = {name: folder / f".{Path(spare).name}-{i}" for i, name in enumerate(incoming)}
+        drafts = {name: folder / f"{Path(spare).name}-{i}" for i, name in enumerate(incoming)}
         for name, draft in drafts.items():
             undo.callback(draft.unlink, missing_ok=True)
             with draft.open("wb") as file:

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from soakcal.calibration.region import Region
 from soakcal.calibration.results import UnitCalibration
 from soakcal.calibration.surface import Surface
+from soakcal.config.raw_input import RawInput
 from soakcal.core.arrays import Floats
-from soakcal.exporter.raw_input import RawInput
 from soakcal.exporter.table import NoTable
 
 _NOISE_SDS = 4

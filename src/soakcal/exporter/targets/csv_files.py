@@ -24,14 +24,14 @@ def write(bundle: Bundle) -> Files:
         of_model = {key: model[key] for key in ("output_unit", "reference_temperature")}
         terms = [{"term": term.pop("name")} | term | of_model for term in model["terms"]]
         for file, rows in (
-            ("units", [about(unit, bundle) | limits]),
+            ("units", [about(unit) | limits]),
             ("tables", _rows(table)),
             ("coefficients", terms),
             ("test-vectors", unit["test_vectors"]),
             ("outline", table["outline"]),
         ):
             for row in rows:
-                records[file].append({"serial": unit["serial"], "name": unit["name"]} | row)
+                records[file].append(label(unit, bundle) | row)
     return {f"{name}.csv": as_csv(rows) for name, rows in records.items()}
 
 
@@ -44,10 +44,15 @@ def read(folder: Path, manifest: Manifest) -> Tables:
     }
 
 
-def about(unit: Record, bundle: Bundle) -> Record:
+def label(unit: Record, bundle: Bundle) -> Record:
+    """The first columns of every file."""
+    data = "SIMULATED" if bundle.export.simulated else "measured"
+    return {"serial": unit["serial"], "name": unit["name"], "data": data}
+
+
+def about(unit: Record) -> Record:
     """The columns that say what a unit's numbers mean, and where they hold."""
-    record: Record = {"data": "SIMULATED" if bundle.export.simulated else "measured"}
-    record |= {key: unit[key] for key in _ABOUT}
+    record = {key: unit[key] for key in _ABOUT}
     for quantity in ("raw", "temperature", "value"):
         ends = unit[f"{quantity}_range"] or (None, None)
         record |= {f"{quantity}_from": ends[0], f"{quantity}_to": ends[1]}

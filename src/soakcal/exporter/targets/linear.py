@@ -10,7 +10,7 @@ from soakcal.config.campaign import Campaign
 from soakcal.core.units import UNITS, convert
 from soakcal.exporter.table import UNBOUNDED, Kind, Table
 from soakcal.exporter.targets.bundle import Bundle, Entry, Files, Manifest, Tables
-from soakcal.exporter.targets.csv_files import about, as_csv, by_name
+from soakcal.exporter.targets.csv_files import about, as_csv, by_name, label
 from soakcal.exporter.targets.rendering import render
 
 _FILE = "linear.csv"
@@ -25,8 +25,8 @@ def write(bundle: Bundle) -> Files:
     campaign = Campaign.model_validate(bundle.campaign) if bundle.campaign and not rewired else None
     files, records, vectors = {}, [], []
     for entry in bundle.entries:
-        unit = {"serial": entry.about.serial, "name": entry.about.name}
-        record = unit | _line(entry) | about(vars(entry.about), bundle)
+        unit = label(vars(entry.about), bundle)
+        record = unit | _line(entry) | about(vars(entry.about))
         record |= _daqmx(record) | _keysight(record, campaign)
         records.append(record)
         vectors += [unit | vars(vector) for vector in entry.about.test_vectors]

@@ -32,7 +32,7 @@ def literal(number: float) -> str:
 
 def error_text(percent: float) -> str:
     """Rounded up, so that it stays a bound."""
-    return f"{Context(2, ROUND_CEILING).create_decimal(repr(percent)):f}"
+    return f"{Context(2, ROUND_CEILING).create_decimal(repr(max(percent, 1e-6))):f}"
 
 
 def summary(about: ExportedUnit) -> list[str]:
@@ -49,7 +49,7 @@ def summary(about: ExportedUnit) -> list[str]:
         f"Temperature: {between(warm, about.temperature_unit) if warm else 'ignored'}",
         f"Value: {between(about.value_range, about.value_unit)}",
         f"Table against model: {error_text(about.max_error)} % of span. This is not accuracy.",
-        f"The calibration's own error on a left-out soak: {left_out}",
+        f"Error of the calibration itself, on a left-out soak: {left_out}",
     ]
     return [inert(line) for line in lines]
 
