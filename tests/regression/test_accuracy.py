@@ -41,6 +41,21 @@ def test_ill_conditioned_polynomials_match_exact_arithmetic(seed):
     assert predicted.estimate == pytest.approx(float(estimates @ rows[0]), abs=1e-12 * y.std())
 
 
+@pytest.mark.parametrize(
+    ("x", "degree"),
+    [
+        (np.arange(41.0), 12),
+        (np.arange(101.0), 10),
+        (np.linspace(273, 373, 30), 9),
+        (np.logspace(-4, 4, 40), 8),
+    ],
+)
+def test_a_small_coefficient_keeps_its_digits_beside_a_huge_response(x, degree):
+    y = np.polyval(np.ones(degree + 1), x)
+    right, _ = exact_fit([[Fraction(v) ** power for power in range(degree + 1)] for v in x], y)
+    assert digits(regress({"x": x, "y": y}, polynomial(degree)).coefficients.values(), right) >= 13
+
+
 def test_past_the_reach_of_extra_precision_a_note_counts_the_digits():
     x = np.arange(2000.0, 2021)
     y = np.random.default_rng(0).normal(size=len(x))

@@ -16,6 +16,7 @@ from soakcal.regression.doubled import Doubled, power_of_two_above, stack
 
 _EPSILON = 2.0**-52
 _WELL_CONDITIONED = 1e5
+_LIKE_SIZES = 1e10
 # The part of a column that earlier ones leave unexplained: below the first it may be only the
 # data's rounding, and below the second it is lost in our own.
 _SUSPECT = 1e-11
@@ -87,9 +88,7 @@ def solve(
     if first.condition > _WELL_CONDITIONED:
         system, factors = _precondition(system, first, jiggled)
     coefficients, q, residuals = _refine(system, factors)
-    basis = Doubled(factors.inverse)
-    if system.transform is not None:
-        basis, coefficients = system.transform @ basis, system.transform @ coefficients
+    basis = system.untransformed(factors.inverse)
     return Solution(system.scale, basis, coefficients, q, first.r, residuals)
 
 
@@ -116,6 +115,16 @@ class _System:
     def block(self, rows: slice) -> Doubled:
         scaled = stack(self.design, rows, self.scale)
         return scaled if self.transform is None else scaled @ self.transform
+
+    def untransformed(self, values: Floats) -> Doubled:
+        return Doubled(values) if self.transform is None else self.transform @ Doubled(values)
+
+    def misses_term_by_term(self, rows: slice, coefficients: Doubled) -> Doubled:
+        """Slower than a matrix product, but a small row keeps its digits beside a huge one."""
+        left = self.response[rows]
+        for index, column in enumerate(self.design):
+            left -= column[rows].scaled(self.scale[index]) * coefficients[index]
+        return left
 
     def factorize(self) -> _Factors:
         def part(rows: slice) -> Floats:
@@ -168,22 +177,27 @@ def _precondition(
 def _refine(system: _System, factors: _Factors) -> tuple[Doubled, Floats, Floats]:
     """The coefficients, Q and the residuals."""
     inverse, response = factors.inverse, system.response
-    coefficients = Doubled(inverse @ factors.projected)
+    coefficients = system.untransformed(inverse @ factors.projected)
+    sizes = np.abs(coefficients.high)
+    delicate = system.transform is not None or sizes.max() > _LIKE_SIZES * sizes.min()
     q, residuals = np.empty(system.shape, order="F"), np.empty(len(response.high))
 
     def gradient(rows: slice) -> Doubled:
         block = system.block(rows)
-        left = response[rows] - block @ coefficients
+        if delicate:
+            left = system.misses_term_by_term(rows, coefficients)
+        else:
+            left = response[rows] - block @ coefficients
         residuals[rows] = left.high
         np.matmul(inverse.T, block.high.T, out=q[rows].T)
         return block.T @ left
 
-    for _ in range(3):
+    for _ in range(4):
         shift = inverse.T @ reduce(Doubled.__add__, map_blocks(gradient, system.shape)).high
-        step = inverse @ shift
-        coefficients += Doubled(step)
+        step = system.untransformed(inverse @ shift)
+        coefficients += step
         # The step is itself wrong by about condition * epsilon of its size.
-        if np.abs(step).max() * factors.condition <= np.abs(coefficients.high).min():
+        if np.abs(step.high).max() * factors.condition <= np.abs(coefficients.high).min():
             break
     residuals -= q @ shift
     if np.abs(residuals).max() <= _LOST * np.abs(response.high).max():
