@@ -6,30 +6,43 @@ from soakcal.core.arrays import Floats, Ints
 
 _GAPS = (0.025, 0.01, 0.003)
 """Shares of the temperature swing that may part two set points, the likeliest first."""
+_WIDE_GAPS = (0.025, 0.05, 0.1)
+"""For a coarse probe or an unsteady chamber, where a narrow gap would cut soaks in pieces."""
 
 
 def infer_soaks(temperature: Floats, stimulus: Floats) -> Ints | None:
     """A number per reading, in the order taken. None where temperature never held still."""
-    levels = _levels(temperature)
-    if levels is None:
-        return None
-    # A return to an earlier temperature is a new soak, unless the rows were merely sorted.
+    for share in _WIDE_GAPS:
+        if (levels := _levels(temperature, share)) is not None:
+            visits, swept = _visits(levels, stimulus)
+            sizes = np.bincount(visits)
+            if swept.min() >= 0.5 and sizes.min() >= np.median(sizes) / 2:
+                return visits
+    for share in _GAPS:
+        if (levels := _levels(temperature, share)) is not None:
+            visits, swept = _visits(levels, stimulus)
+            # A return to an earlier temperature is a new soak, unless the rows were merely sorted.
+            return visits if np.median(swept) >= 0.5 else levels
+    return None
+
+
+def _visits(levels: Ints, stimulus: Floats) -> tuple[Ints, Floats]:
+    """Number each stay at a level, and find the share of the stimulus range that it swept."""
     visits = np.concatenate([[0], np.cumsum(np.diff(levels) != 0)])
     starts = np.flatnonzero(np.diff(visits, prepend=-1))
     swept = np.maximum.reduceat(stimulus, starts) - np.minimum.reduceat(stimulus, starts)
-    return visits if np.median(swept) >= 0.5 * np.ptp(stimulus) else levels
+    return visits, swept / np.ptp(stimulus)
 
 
-def _levels(temperature: Floats) -> Ints | None:
+def _levels(temperature: Floats, share: float) -> Ints | None:
     order = np.argsort(temperature)
     ascending = temperature[order]
-    swing = ascending[-1] - ascending[0]
-    for share in _GAPS:
-        parted = np.diff(ascending, prepend=-np.inf) > share * swing
-        starts = np.flatnonzero(parted)
-        widest = np.max(np.maximum.reduceat(ascending, starts) - ascending[starts])
-        if widest <= 3 * share * swing and 2 * len(starts) <= len(temperature):
-            levels = np.empty(len(order), np.int64)
-            levels[order] = np.cumsum(parted) - 1
-            return levels
-    return None
+    gap = share * (ascending[-1] - ascending[0])
+    parted = np.diff(ascending, prepend=-np.inf) > gap
+    starts = np.flatnonzero(parted)
+    widest = np.max(np.maximum.reduceat(ascending, starts) - ascending[starts])
+    if widest > 3 * gap or 2 * len(starts) > len(temperature):
+        return None
+    levels = np.empty(len(order), np.int64)
+    levels[order] = np.cumsum(parted) - 1
+    return levels
