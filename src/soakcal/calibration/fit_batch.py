@@ -57,7 +57,7 @@ def fit_batch(
             continue
         warnings = design.warnings(i, result.allowed_for[i])
         unmeasured = not batch.counted or fit.df[i, :2].min() < LEAST_DF
-        if batch.has_soaks and unmeasured and not all(e.ci95 for e in estimates[i].values()):
+        if (unmeasured or not batch.has_soaks) and not all(estimates[i][c].ci95 for c in used):
             warnings.insert(0, _why_no_interval(batch))
         zero, sensitivity, *others = range(len(powers), len(powers) + len(summaries.FIGURES))
         zero_tc, span_tc, zero_drift, span_drift = map(estimates[i].get, others)
@@ -102,15 +102,16 @@ def _solve(batch: Batch, design: Design, model: tuple[Power, ...] | None) -> _So
     weights = summaries.figure_weights(batch, powers)
     result = fit_with_drift(lines, terms, weights, design.with_time, batch.too_few_soaks)
     if batch.thermal and not model:
-        shift = selection.doubt(
-            lines, powers, result.active, result.fit.coefficients, design.levels
-        )
-        result.estimates.se[:] = np.hypot(result.estimates.se, (weights @ shift[..., None])[..., 0])
-        result.covariance[:] += shift[:, :, None] * shift[:, None, :]
+        figures = slice(len(powers), len(powers) + 4)
+        doubt = selection.doubt(lines, powers, result.active, result.fit, weights[:, figures])
+        se = result.estimates.se[:, figures]
+        np.hypot(se, doubt, out=se, where=design.levels[:, 1:] > 2)
     return _Solution(powers, pivot, result, reasons)
 
 
 def _why_no_interval(batch: Batch) -> str:
+    if not batch.has_soaks:
+        return "There are only as many points as coefficients, so no error bars. Add points."
     cause = (
         f"With {batch.soaks} soaks, the error that a soak's readings share cannot be measured"
         if batch.counted

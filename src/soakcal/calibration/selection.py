@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtrc, stdtr
 
-from soakcal.calibration.lines import WITHIN, Lines
-from soakcal.calibration.split_plot import fit_split_plot
+from soakcal.calibration.lines import LEVEL, SLOPE, WITHIN, Lines
+from soakcal.calibration.split_plot import SplitPlotFit, fit_split_plot
 from soakcal.calibration.surface import Power, term_name
 from soakcal.core.arrays import Bools, Floats
 from soakcal.regression.stacked import solve_stack
@@ -14,8 +14,8 @@ from soakcal.regression.stacked import solve_stack
 SIGNIFICANCE = 0.01
 """Choosing at 5 % makes the intervals of whatever model wins too narrow."""
 _DOUBT = 1 / 4
-"""This widens intervals by a fifth on average where there is no curvature. More would protect
-little further."""
+_MOST_BY_CHANCE = 0.4
+"""Whatever the design, doubt widens a straight unit's intervals by under a fifth on average."""
 BASE: tuple[Power, ...] = ((0, 0), (1, 0), (0, 1), (1, 1))
 WITH_TEMPERATURE: tuple[Power, ...] = (
     *BASE,
@@ -78,9 +78,9 @@ def choose_terms(
 
 
 def doubt(
-    lines: Lines, powers: tuple[Power, ...], active: Bools, coefficients: Floats, levels: Floats
+    lines: Lines, powers: tuple[Power, ...], active: Bools, chosen: SplitPlotFit, figures: Floats
 ) -> Floats:
-    """A shift of the coefficients whose square, added to their variance, allows for the choice.
+    """What the choice of terms adds to the errors of zero, sensitivity and their two derivatives.
 
     Curvature in temperature that is too weak to pass its test still biases the values at the
     reference temperature. This is a share of how far they would move if it were put in.
@@ -88,9 +88,14 @@ def doubt(
     curved = active.copy()
     curved[:, [powers.index((0, 2)), powers.index((1, 2))]] = True
     larger = fit_split_plot(lines, curved)
-    possible = (levels[:, 1] > 2) & ~larger.aliased.any(axis=1)
-    shift = (larger.coefficients - coefficients) * active * possible[:, None]
-    return np.asarray(shift * _DOUBT**0.5)
+    before, after = chosen.contrasts(figures), larger.contrasts(figures)
+    with np.errstate(all="ignore"):
+        scatter_ratio = (chosen.row_variance / larger.row_variance)[:, [LEVEL, SLOPE] * 2]
+        # The variance of the shift from scatter alone, as a multiple of the figure's own.
+        by_chance = np.abs((after.se / before.se) ** 2 * scatter_ratio - 1)
+        share = np.fmin(_DOUBT, _MOST_BY_CHANCE / by_chance)
+    shift = np.sqrt(share) * (after.estimate - before.estimate)
+    return np.where(larger.aliased.any(axis=1, keepdims=True), 0, shift)
 
 
 def _explain(label: str, brings: Power | None, p: float) -> str:
