@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -77,6 +79,50 @@ def test_soaks_are_inferred_from_noisy_temperatures_and_a_return_is_a_new_soak()
     assert len(set(resorted.points.soak)) == 5
 
 
+@pytest.mark.parametrize(
+    "probe",
+    [
+        lambda held: np.round(held / 3 + 0.6 * np.sin(np.arange(80))),
+        lambda held: held + 4 * np.exp(-(np.arange(80) % 10)) * np.repeat([1, -1] * 4, 10),
+    ],
+    ids=["reads whole degrees", "still settling"],
+)
+def test_an_unsteady_temperature_does_not_cut_a_soak_in_pieces(probe):
+    data = make_units(1, seed=7)
+    data["T"] = probe(np.repeat([20.0, -10, 50, 20, 5, 50, -10, 35], 10))
+    assert fit_one(data).points.soak.tolist() == data["soak"].tolist()
+
+
+def test_a_reference_at_the_end_of_the_range_does_not_inflate_the_intervals():
+    data = make_units(200, seed=18, **SCENARIOS["drift too"])
+    at_end, in_middle = (soakcal.fit(data, **SOAKED, reference_temperature=t) for t in (-10, 20))
+    for figure in ("zero_tc", "span_tc"):
+        ours = [np.ptp(getattr(unit, figure).ci95) / 2 for unit in at_end.units]
+        peer = [line_per_soak(data, unit)[figure][1] for unit in range(200)]
+        assert np.mean(ours) < 1.3 * np.mean(peer)
+    assert at_end.units[0].apply(12, 50).se == pytest.approx(in_middle.units[0].apply(12, 50).se)
+
+
+def test_a_narrow_range_far_from_zero_gets_no_power_that_rounding_would_lose():
+    data = make_units(1, seed=19, curved=1)
+    data["y"] += 1e-4 * data["S"] ** 3
+    unit = fit_one(data | {"S": data["S"] + 1e5})
+    assert unit.sensitivity.estimate == pytest.approx(0.84, abs=0.005)
+
+
+def test_two_points_give_a_line_and_say_why_it_has_no_error_bars():
+    unit = soakcal.fit({"S": [0, 10], "y": [4, 20]}, stimulus="S", output="y").units[0]
+    assert (unit.sensitivity.estimate, unit.sensitivity.se) == (pytest.approx(1.6), None)
+    assert "no error bars" in unit.warnings[0]
+
+
+def test_soaks_too_unequal_to_fit_in_memory_are_refused():
+    soak = np.maximum(np.arange(-20_000, 400) // 2, 0)
+    data = {"S": np.arange(len(soak)) % 2, "T": soak % 5 * 10, "soak": soak}
+    with pytest.raises(soakcal.InputError, match="20,002 readings"):
+        fit_one(data | {"y": data["S"]}, unit=None, soak="soak")
+
+
 def test_cold_to_hot_order_warns_and_widens_but_keeps_the_estimate_sane():
     data = make_units(300, seed=8, ordered=True, zero_sd=0.003, drift=0.02)
     timed, untimed = (soakcal.fit(data, **COLUMNS, soak="soak", time=t) for t in ("time", None))
@@ -117,6 +163,7 @@ def test_two_soaks_give_estimates_with_lower_bounds_and_no_interval():
     assert unit.span_tc.se_is_lower_bound
     assert [each.ci95 for each in unit.terms.values()] == [None] * 4
     assert "lower bounds" in unit.warnings[0]
+    assert re.search(r"zero_tc +-0.002\d+ +at least ", repr(unit))
 
 
 def test_a_real_scale_gives_the_published_coefficients_and_left_out_errors():
@@ -177,6 +224,9 @@ def test_an_untested_corner_is_outside_the_region():
         (lambda d: {"S": d["T"] * 2}, {}, "cannot separate T"),
         (lambda d: {}, {"model": "S*T + I(T^2) + I(T^3) + I(T^4) + I(T^5)"}, r"separate I\(T\^5\)"),
         (lambda d: {}, {"model": "S + P"}, "only S .* not P"),
+        (lambda d: {}, {"model": "S + log(S - 5)"}, "takes products of S and T"),
+        (lambda d: {}, {"model": "y ~ S"}, "only the right side"),
+        (lambda d: {}, {"reference_temperature": 1e200}, "reference temperature must"),
         (lambda d: {}, {"model": "T"}, "needs a term in S"),
         (lambda d: {}, {"model": "S*T", "temperature": None}, "--temperature"),
     ],

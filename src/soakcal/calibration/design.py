@@ -12,6 +12,7 @@ from soakcal.core.arrays import Floats
 
 _DISTINCT = 0.02
 """Values closer than this share of their swing are one level."""
+_DIGITS_TO_SPARE = 7
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,18 @@ class Design:
 
 def design_of(batch: Batch) -> Design:
     temperatures, days = batch.soak_means(batch.temperature), batch.soak_means(batch.days)
+    stimuli = np.minimum(_levels(batch.stimulus), _highest_power(batch.low, batch.high) + 1)
     return Design(
         np.where(np.ptp(days, axis=1) > 0, _correlation(temperatures, days), np.nan),
         _correlation(batch.temperature, batch.stimulus),
-        np.column_stack([_levels(batch.stimulus), _levels(temperatures)]),
+        np.column_stack([stimuli, _levels(temperatures)]),
     )
+
+
+def _highest_power(low: Floats, high: Floats) -> Floats:
+    """Of the stimulus. In a narrow range far from zero, higher ones would be lost in rounding."""
+    digits_lost = np.log10(1 + np.abs(low + high) / 2 / (high - low))
+    return np.asarray(np.maximum(_DIGITS_TO_SPARE / np.maximum(digits_lost, 0.1), 1) // 1)
 
 
 def _correlation(a: Floats, b: Floats) -> Floats:

@@ -18,6 +18,8 @@ _LEAST_SWING = 2.0
 """Degrees. Less than this shows the probe's noise, not a temperature coefficient."""
 _BATCH_POINTS = 20_000
 """Batches of about this size stay in the processor's cache."""
+_MOST_PADDING = 2_000_000
+"""Every soak is padded to the length of the longest, and this keeps that within memory."""
 
 
 def calibrate(lot: Lot, model: str | None = None) -> Calibration:
@@ -34,6 +36,13 @@ def calibrate(lot: Lot, model: str | None = None) -> Calibration:
             results[index] = Unfitted(points, reason)
             continue
         soaked = _sort_into_soaks(points)
+        if len(soaked.sizes) * soaked.sizes.max() > 10 * len(points) + _MOST_PADDING:
+            results[index] = Unfitted(
+                points,
+                f"one of its {len(soaked.sizes):,} soaks holds {soaked.sizes.max():,} readings, "
+                "far more than the rest. Check --soak, or average a continuous log with --log",
+            )
+            continue
         longest = int(soaked.sizes.max()).bit_length()
         known = (points.temperature is not None, points.time_s is not None)
         alike[len(soaked.sizes), longest, soaked.counted, *known][index] = soaked
@@ -63,8 +72,8 @@ def calibrate(lot: Lot, model: str | None = None) -> Calibration:
 def _reference_temperature(lot: Lot) -> float:
     """As given, or else 20 °C where the tests enclose it, or else the middle of the tests."""
     if lot.reference_temperature is not None:
-        if not np.isfinite(lot.reference_temperature):
-            raise InputError("the reference temperature must be a number")
+        if not abs(lot.reference_temperature) < 1e12:
+            raise InputError("the reference temperature must be a number within ±1e12")
         return lot.reference_temperature
     columns = [u.temperature[u.status == OK] for u in lot.units if u.temperature is not None]
     tested = np.concatenate([np.empty(0), *columns])
@@ -83,7 +92,7 @@ def _why_unfit(points: Points) -> str | None:
         reasons = ", ".join(sorted(set(points.status.tolist()) - {OK}))
         return f"it has {len(used)} usable points" + (f" ({reasons})" if reasons else "")
     low, high = used.unit.stimulus_range or (0.0, 0.0)
-    if np.ptp(used.stimulus) <= 0.01 * (high - low):
+    if np.ptp(used.stimulus) <= max(0.01 * (high - low), 1e-30):
         return "the stimulus never changed. `soakcal regress` can fit temperature alone"
     if np.ptp(used.output) == 0:
         return "its output never changed"

@@ -10,6 +10,8 @@ _HIGHEST_POWER = 6
 
 
 def parse_model(model: str, has_temperature: bool) -> tuple[Power, ...]:
+    if "~" in model or not model.strip():
+        raise InputError('--model takes only the right side of a formula, such as "S*T + I(S^2)"')
     formula = parse_formula(f"output ~ {model}")
     unknown = set(formula.columns) - {"output", "S", "T"}
     if unknown:
@@ -19,17 +21,25 @@ def parse_model(model: str, has_temperature: bool) -> tuple[Power, ...]:
     if "T" in formula.columns and not has_temperature:
         raise InputError("--model uses T, so name the temperature column with --temperature")
     s, t = np.array([1.0, 2.0, 1.0, 1.7, 0.3]), np.array([1.0, 1.0, 2.0, 2.9, 1.1])
-    design = design_matrix(formula, {"output": s, "S": s, "T": t})
+    try:
+        design = design_matrix(formula, {"output": s, "S": s, "T": t})
+    except InputError:
+        raise _not_a_polynomial(model) from None
     candidates = [(i, j) for i in range(_HIGHEST_POWER + 1) for j in range(_HIGHEST_POWER + 1)]
     powers = []
     for name, column in zip(design.names, design.matrix.T, strict=True):
         power = next((p for p in candidates if np.allclose(column, s ** p[0] * t ** p[1])), None)
         if power is None:
-            raise InputError(
-                f"--model takes products of S and T to powers up to {_HIGHEST_POWER}, such as "
-                f"I(S^2):T, but not {name}. `soakcal regress` fits any formula."
-            )
+            raise _not_a_polynomial(name)
         powers.append(power)
     if not any(s_power for s_power, _ in powers):
         raise InputError("--model needs a term in S, or no stimulus could be found from a reading")
     return tuple(dict.fromkeys(powers))
+
+
+def _not_a_polynomial(text: str) -> InputError:
+    return InputError(
+        f"--model takes products of S and T to powers up to {_HIGHEST_POWER}, such as I(S^2):T, "
+        f"but not {text}. T is already measured from the reference temperature. "
+        "`soakcal regress` fits any formula."
+    )

@@ -85,17 +85,21 @@ class UnitCalibration:
     warnings: tuple[str, ...]
 
     def __repr__(self) -> str:
-        return str(self._overview())
+        return str(self.overview(self.warnings))
 
     def _repr_html_(self) -> str:
-        return self._overview().html()
+        return self.overview(self.warnings).html()
 
-    def _overview(self) -> Overview:
-        rows = [[name, str(estimate)] for name, estimate in self.terms.items()]
+    def overview(self, warnings: tuple[str, ...] = ()) -> Overview:
+        """The figures and terms in the data's own units, and why the model has those terms."""
+        figures = ("zero", "sensitivity", "zero_tc", "span_tc", "zero_drift", "span_drift")
+        estimates = {name: getattr(self, name) for name in figures} | self.terms
+        rows = [[name, str(e), _standard_error(e)] for name, e in estimates.items() if e]
         title = f"Unit {self.serial}: {self.n} points"
         if self.has_temperature:
             title += f", T measured from {self.surface.reference_temperature:g}"
-        return Overview(title, ["Term", "Estimate ± 95 %"], rows, [*self.reasons, *self.warnings])
+        header = ["In the data's units", "Estimate ± 95 %", "Standard error"]
+        return Overview(title, header, rows, [*self.reasons, *warnings])
 
     @property
     def spec(self) -> UnitSpec:
@@ -148,9 +152,10 @@ class UnitCalibration:
         at = measured.clip(cold - self.region.margins[1], hot + self.region.margins[1])
         stimulus = self.stimulus_at(output, at)
         low, high = self.region.stimulus_range
-        spread = self.scatter.sd((stimulus - low) / (high - low)) if self.scatter else np.nan
-        slope = np.abs(self.surface.slope(stimulus.clip(low, high), at))
-        se = np.hypot(self.surface.standard_error(stimulus, at), spread) / slope
+        with np.errstate(all="ignore"):
+            spread = self.scatter.sd((stimulus - low) / (high - low)) if self.scatter else np.nan
+            slope = np.abs(self.surface.slope(stimulus.clip(low, high), at))
+            se = np.hypot(self.surface.standard_error(stimulus, at), spread) / slope
         ci95 = None
         if self.scatter and self.scatter.df:
             half = stdtrit(self.scatter.df, 0.975) * se
@@ -163,6 +168,12 @@ class UnitCalibration:
         if temperature is None:
             raise InputError(f"unit {self.serial} is compensated for temperature, so give one")
         return np.asarray(temperature, float)
+
+
+def _standard_error(estimate: Estimate) -> str:
+    if estimate.se is None:
+        return "-"
+    return "at least " * estimate.se_is_lower_bound + f"{estimate.se:.2g}"
 
 
 @dataclass(frozen=True)
@@ -213,7 +224,11 @@ class Calibration:
             whom = "" if len(serials) == len(self.units) else f" ({', '.join(serials)})"
             notes.append(f"Warning{whom}: {warning}")
         notes += [f"Not fitted: unit {u.points.unit.serial}: {u.reason}." for u in self.unfitted]
-        return Overview(self.name + " (SIMULATED data)" * self.simulated, header, rows, notes)
+        title = self.name + " (SIMULATED data)" * self.simulated
+        if self.units and self.units[0].has_temperature:
+            reference = self.units[0].surface.reference_temperature
+            title += f", at a temperature of {reference:g} {symbol(spec.temperature_unit)}".rstrip()
+        return Overview(title, header, rows, notes)
 
     def unit(self, serial: str) -> UnitCalibration:
         by_serial = {unit.serial: unit for unit in self.units}
