@@ -137,6 +137,12 @@ def report(results):
     for label, key in (("policy", "errors"), ("baseline", "baseline_errors")):
         zero, span = np.sqrt(np.mean(np.vstack([each[key] for each in results]) ** 2, axis=0))
         print(f"RMS error, {label}: zero TC {zero:.2e}, span TC {span:.2e} % of span/K")
+    logs = [
+        np.log(np.linalg.norm(each["errors"]) / np.linalg.norm(each["baseline_errors"]))
+        for each in results
+    ]
+    low, high = np.exp(np.mean(logs) + np.array([-2, 2]) * np.std(logs) / np.sqrt(len(logs)))
+    print(f"Policy's error over the baseline's, bench by bench: {low:.2f} to {high:.2f} (95 %)")
 
 
 def study_limits(results, simulation):

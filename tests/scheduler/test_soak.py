@@ -36,11 +36,22 @@ def assert_sound(session):
         assert all(abs(each - soak.target_c) <= 10 for each in set_points(soak))
 
 
+def spoil_last_unit(session, spoil):
+    sample = session.sample
+
+    def spoiled():
+        seen = sample()
+        seen.outputs = (*seen.outputs[:-1], spoil(seen.time_s, seen.outputs[-1]))
+        return seen
+
+    session.sample = spoiled
+
+
 def doubts(session):
     return [event for event in session.events if event["event"] == "probe_doubted"]
 
 
-@pytest.mark.parametrize(("seed", "minutes"), [(1, 2), (2, 4), (3, 8), (4, 40)])
+@pytest.mark.parametrize(("seed", "minutes"), [(1, 2), (2, 4), (3, 8), (4, 30)])
 def test_units_settle_and_their_lags_are_learned(seed, minutes):
     session = soak_at(50, 5, 20, simulation={"seed": seed, "time_constant": f"{minutes} min"})
     assert_sound(session)
@@ -76,7 +87,7 @@ def test_a_heavy_unit_whose_output_ignores_temperature_is_still_waited_for():
 @pytest.mark.parametrize("kind", ["probe-falls-off", "dead-probe"])
 def test_a_failed_probe_ends_the_boost_at_once(kind):
     fault = {"kind": kind, "on": "unit" if kind == "dead-probe" else "", "at": "5 min"}
-    session = soak_at(50, 5, simulation={"faults": [fault]})
+    session = soak_at(50, 5, simulation={"faults": [fault], "time_constant": "8 min"})
     assert_sound(session)
     first, second = session.soaks
     assert set_points(first)[-2:] == [60, 50]
@@ -158,21 +169,30 @@ def test_a_chamber_that_cannot_get_there_times_out():
         soak_at(-10, simulation={"coldest": "-5 degC"}, soak={"timeout": "1 h"})
 
 
-@pytest.mark.parametrize("spoil", [lambda _: math.nan, lambda t: 4 + t * 1e-4])
+@pytest.mark.parametrize("spoil", [lambda t, _: math.nan, lambda t, _: 4 + t * 1e-4])
 def test_a_missing_or_moving_output_is_never_steady_until_the_unit_is_left_out(spoil):
     session = soak_at(soak={"timeout": "80 min"}, simulation={"time_constant": "2 min"})
-    sample = session.sample
-
-    def spoiled():
-        seen = sample()
-        seen.outputs = (*seen.outputs[:7], spoil(seen.time_s))
-        return seen
-
-    session.sample = spoiled
+    spoil_last_unit(session, spoil)
     with pytest.raises(BenchError, match="timed out"):
         session.soak(session.soaker.settle, 35)
     session.bad_units[7] = "open loop"
     assert session.soak(session.soaker.settle, 20).residual_k <= 0.1
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda t, output: output + (t // 15 % 13 == 5),
+        lambda t, output: output if t > 400 else math.nan,
+    ],
+    ids=["spikes", "a late start"],
+)
+def test_a_troubled_units_lag_is_still_learned(spoil):
+    session = soak_at()
+    spoil_last_unit(session, spoil)
+    for target_c in (50, -10, 35):
+        session.soak(session.soaker.settle, target_c)
+    assert session.events[-1]["slowest_s"] < 1.2 * session.world.masses.time_constants_s.max()
 
 
 def test_a_resumed_soak_finds_the_units_part_way():

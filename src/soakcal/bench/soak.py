@@ -142,7 +142,9 @@ class Soaker:
         else:
             load.place(sample.time_s, probe_c, air_c, max(abs(probe_c - air_c) - _SAME_K / 2, 0))
         load.probe.begin_soak()
-        load.outputs.begin_soak(sample.time_s)
+        reading = np.isfinite(sample.outputs)
+        reading[list(session.bad_units)] = False
+        load.outputs.begin_soak(sample.time_s, reading)
         return sample, Air(self._rates, sample.time_s, air_c, self._offset_k)
 
     def _air_c(self, sample: Sample) -> float:

@@ -67,7 +67,8 @@ class Load:
         possible = MAINS[allowed if allowed.any() else apart <= 1]
         share = self.probe.share
         shares = (max(share - _SHARE_MARGIN, 0.02), share + _SHARE_MARGIN) if share else _ANY_SHARE
-        return Candidates.between(possible[0], possible[-1], shares)
+        # One more lag each way allows for what the fit leaves out, such as thermal hysteresis.
+        return Candidates.between(possible[0] - 1, min(possible[-1] + 1, MAINS[-1]), shares)
 
 
 def _plausible(misfit: Floats) -> Bools:

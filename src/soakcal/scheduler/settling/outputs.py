@@ -5,6 +5,7 @@ The curve of output against temperature is shared by all soaks, so each one shar
 """
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -27,6 +28,8 @@ _LEAD_SHARE = 0.1
 _LEAST_NOISE_K = 0.15
 """However quiet an output is, the model is no better than this."""
 _MOST_MISSED = 4
+_NOISE_READINGS = 20
+_WILD = 6.0
 _LEAST_READINGS = 12
 
 
@@ -36,6 +39,12 @@ class OutputEvidence:
         """Chi-square of each main lag, per unit."""
         self.per_k = np.zeros(units)
         """Roughly how far each output moves in a kelvin."""
+        self._start_sums()
+
+    def _start_sums(self) -> None:
+        units = len(self.per_k)
+        self._earlier = self.misfit
+        self._recent: deque[tuple[float, Floats, Floats]] = deque(maxlen=_NOISE_READINGS)
         self._gram = np.zeros((len(MAINS), *_RIDGE.shape)) + _RIDGE
         self._products = np.zeros((len(MAINS), len(_RIDGE), units))
         self._squares = np.zeros((len(MAINS), units))
@@ -47,9 +56,12 @@ class OutputEvidence:
         self._warm = np.zeros(len(MAINS))
         self._waiting: list[tuple[float, Floats, Floats]] = []
 
-    def begin_soak(self, time_s: float) -> None:
+    def begin_soak(self, time_s: float, reading: Bools) -> None:
         """Eliminate the last soak's own terms from the sums, to make room for the next one's."""
+        if (reading & self._dropped).any():
+            self._start_sums()
         self._add_waiting()
+        self._recent.clear()
         gram, products = self._gram, self._products
         inverse = np.linalg.inv(gram[:, _PER_SOAK, _PER_SOAK])
         own = products[:, _PER_SOAK].copy()
@@ -61,14 +73,18 @@ class OutputEvidence:
         self._began_s = time_s
 
     def observe(self, time_s: float, outputs: Floats, lagged: Floats, bad: Bools) -> None:
-        """A unit that goes missing keeps what it has taught, and teaches no more."""
+        """A unit that goes missing keeps what it has taught, and can start again with a new soak."""
         missing = np.isnan(outputs)
         self._missed = (self._missed + 1) * missing
         self._dropped |= bad | (self._missed > _MOST_MISSED)
         if not (missing & ~self._dropped).any():
             outputs = np.nan_to_num(outputs)
             self._origin = self._origin or (time_s, float(lagged[0]), outputs)
-            self._waiting.append((time_s, outputs, lagged))
+            self._recent.append((time_s, outputs, lagged))
+            if len(self._recent) >= 5:
+                time_s, _, lagged = self._recent[-3]
+                recent = np.array([each[1] for each in self._recent])
+                self._waiting.append((time_s, _despiked(recent), lagged))
 
     def review(self) -> None:
         self._add_waiting()
@@ -85,7 +101,7 @@ class OutputEvidence:
         per_k = np.sqrt(np.maximum(sizes[best] ** 2 - 4 * doubt, 0)) / _SCALE_K
         noise = np.maximum(noise, (_LEAST_NOISE_K * per_k) ** 2)
         misfit = (squares - squares[best]) / noise + _oddness(terms, inverse, noise, sizes)
-        misfit += _flatness(terms, inverse, noise, self._warm)
+        misfit += _flatness(terms, inverse, noise, self._warm) + self._earlier
         self.misfit = np.where(self._dropped, self.misfit, misfit - misfit.min(axis=0))
         self.per_k = np.where(self._dropped, self.per_k, per_k)
 
@@ -112,6 +128,14 @@ class OutputEvidence:
         self._products += table @ outputs
         self._squares += (outputs**2).sum(axis=0)
         self._count += len(outputs)
+
+
+def _despiked(recent: Floats) -> Floats:
+    """The third row from the end, with the median of its neighbours in place of a wild value."""
+    median = np.sort(recent[-5:], axis=0)[2]
+    wobbles = np.sort(np.abs(np.diff(recent, 2, axis=0)), axis=0)
+    usual = wobbles[len(wobbles) // 3]
+    return np.where(np.abs(recent[-3] - median) > _WILD * usual, median, recent[-3])
 
 
 def _oddness(terms: Floats, inverse: Floats, noise: Floats, sizes: Floats) -> Floats:

@@ -24,7 +24,7 @@ _HELD = 0.7
 """The share of the overshoot at which the air is held."""
 _UNEVEN = 0.06
 """Air is uneven while the load still takes up heat: by this share of the way left to go."""
-_LEAST_LAG_S = 90.0
+_LEAST_LAG_S = 150.0
 """A lighter unit arrives with the air, so a boost could only carry it too far."""
 _RETURN_WRITES = 4
 _STEPS = 64
