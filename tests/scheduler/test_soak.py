@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from soakcal.bench.soak import Soaker
+from soakcal.config.faults import Fault
 from soakcal.core.errors import BenchError
 from soakcal.journal import read_events
 from tests.scheduler.bare_bench import BareSession, campaign_with
@@ -86,13 +87,15 @@ def test_a_heavy_unit_whose_output_ignores_temperature_is_still_waited_for():
 
 @pytest.mark.parametrize("kind", ["probe-falls-off", "dead-probe"])
 def test_a_failed_probe_ends_the_boost_at_once(kind):
-    fault = {"kind": kind, "on": "unit" if kind == "dead-probe" else "", "at": "5 min"}
-    session = soak_at(50, 5, simulation={"faults": [fault], "time_constant": "8 min"})
+    session = soak_at(5)
+    fails_s = session.clock.now() + 300
+    on = "unit" if kind == "dead-probe" else ""
+    session.world.faults.append(Fault(kind=kind, on=on, at=f"{fails_s} s"))
+    during, after = (session.soak(session.soaker.settle, target_c) for target_c in (50, 20))
     assert_sound(session)
-    first, second = session.soaks
-    assert set_points(first)[-2:] == [60, 50]
-    assert first.writes[-1][0] <= 300 + 16
-    assert set_points(second) == [5]
+    assert set_points(during) == [60, 50]
+    assert fails_s <= during.writes[-1][0] <= fails_s + 16
+    assert set_points(after) == [20]
     assert len(doubts(session)) == 1
 
 

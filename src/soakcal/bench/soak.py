@@ -167,7 +167,7 @@ class Soaker:
 
     def _at_rest(self, sample: Sample) -> Floats:
         """The outputs, less the stimulus. A vented absolute unit follows the weather."""
-        return np.array(sample.outputs) - self._per_stimulus * np.nan_to_num(sample.stimulus)
+        return np.asarray(sample.outputs - self._per_stimulus * np.nan_to_num(sample.stimulus))
 
     def _probe_failed(self, sample: Sample) -> bool:
         if self._session.campaign.bench.probes.unit is None:

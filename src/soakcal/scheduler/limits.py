@@ -35,7 +35,7 @@ def boost_room(
 
 
 def dry_above_c(campaign: Campaign) -> float:
-    """Units colder than this can gather dew when the air warms. By hand, the operator sees to it."""
+    """Colder units can gather dew when the air warms. By hand, the operator sees to it."""
     chamber = campaign.bench.chamber
     if chamber.by_hand:
         return -math.inf

@@ -1,6 +1,5 @@
 """Choose the soaks, put them in order, and estimate when each begins."""
 
-from collections import Counter
 from itertools import pairwise
 from random import Random
 
@@ -84,8 +83,8 @@ def _soak_order(campaign: Campaign, costs: Costs, seed: int) -> Ints:
 def _shuffled(listed: Ints, costs: Costs, seed: int, repeats: bool) -> Ints:
     if not repeats:
         return draw_order(costs, listed, seed)
-    twice = dict.fromkeys((0, costs.reference, len(costs.levels_c) - 1), 2)
-    soaks = np.array(list((Counter(listed.tolist()) | Counter(twice)).elements()))
+    repeated = sorted({0, costs.reference, len(costs.levels_c) - 1})
+    soaks = np.array([*listed, *(level for level in repeated if (listed == level).sum() == 1)])
     order = draw_order(costs, soaks, seed)
     if _time_correlation(costs, order) > MOST_CORRELATION:
         # Two temperatures in four soaks can only alternate. A fifth soak balances them.

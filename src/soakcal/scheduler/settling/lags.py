@@ -75,4 +75,4 @@ def delayed(values: Floats) -> Floats:
     """Row i holds the values i steps late, after zeros."""
     steps = np.arange(len(values))
     padded = np.concatenate([np.zeros_like(values), values])
-    return padded[len(values) + steps - steps[:, None]]
+    return np.asarray(padded[len(values) + steps - steps[:, None]])

@@ -50,10 +50,12 @@ class Load:
     def temperatures_c(self) -> Floats:
         return self.candidates.now(self.lagged)
 
-    def doubts_k(self, ahead_s: Floats) -> Floats:
-        """Time x candidate: what is left of the error in the first guess."""
-        since_s = self.time_s - self._placed_s + ahead_s[:, None]
-        return self._placed_doubt_k * np.exp(-since_s / self.candidates.time_constants_s)
+    def doubts_k(self, step_s: float, steps: int) -> Floats:
+        """Time x candidate: what is left of the first guess's error, now and after each step."""
+        since_s = self.time_s - self._placed_s + step_s * np.arange(steps + 1)[:, None]
+        return np.asarray(
+            self._placed_doubt_k * np.exp(-since_s / self.candidates.time_constants_s)
+        )
 
     def _candidates(self) -> Candidates:
         settings, ratio = self._settings, self._settings.lag_ratio

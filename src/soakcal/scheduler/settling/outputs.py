@@ -73,7 +73,7 @@ class OutputEvidence:
         self._began_s = time_s
 
     def observe(self, time_s: float, outputs: Floats, lagged: Floats, bad: Bools) -> None:
-        """A unit that goes missing keeps what it has taught, and can start again with a new soak."""
+        """A unit that goes missing keeps what it taught, and can start again with a new soak."""
         missing = np.isnan(outputs)
         self._missed = (self._missed + 1) * missing
         self._dropped |= bad | (self._missed > _MOST_MISSED)
@@ -90,7 +90,7 @@ class OutputEvidence:
         self._add_waiting()
         if self._count < _LEAST_READINGS:
             return
-        inverse = np.linalg.inv(self._gram)
+        inverse = np.asarray(np.linalg.inv(self._gram), np.float64)
         terms = inverse @ self._products
         squares = self._squares - (terms * self._products).sum(axis=1)
         sizes = np.hypot(terms[:, _SLOPE], terms[:, _CURVE])
@@ -135,7 +135,8 @@ def _despiked(recent: Floats) -> Floats:
     median = np.sort(recent[-5:], axis=0)[2]
     wobbles = np.sort(np.abs(np.diff(recent, 2, axis=0)), axis=0)
     usual = wobbles[len(wobbles) // 3]
-    return np.where(np.abs(recent[-3] - median) > _WILD * usual, median, recent[-3])
+    wild = np.abs(recent[-3] - median) > _WILD * usual
+    return np.asarray(np.where(wild, median, recent[-3]))
 
 
 def _oddness(terms: Floats, inverse: Floats, noise: Floats, sizes: Floats) -> Floats:

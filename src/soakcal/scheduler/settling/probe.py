@@ -23,12 +23,19 @@ class ProbeEvidence:
         """Why the probe is no longer believed. It then stays out for the rest of the run."""
         self._earlier = np.zeros(_SECONDS.shape)
         self._misfit = self._earlier
+        self._last: tuple[float, float, float] | None
+        self._air_range: tuple[float, float]
         self._clear()
 
     @property
     def misfit(self) -> Floats:
         """Chi-square of each main lag."""
         return np.asarray(self._misfit.min(axis=0))
+
+    @property
+    def lag_s(self) -> float:
+        """The likeliest main lag. It is the shortest of all until there is evidence."""
+        return float(MAINS_S[self.misfit.argmin()])
 
     @property
     def share(self) -> float | None:
@@ -44,10 +51,10 @@ class ProbeEvidence:
             return
         if self._last and self._misfit.any():
             last_s, last_c, last_air_c = self._last
-            lag_s = MAINS_S[self.misfit.argmin()]
             pull_k = max(abs(air_c - last_c), abs(last_air_c - last_c))
-            if abs(probe_c - last_c) > _JUMP_K + 2 * pull_k * (time_s - last_s) / lag_s:
-                return self._distrust(f"it moved {probe_c - last_c:+.1f} K faster than a unit can")
+            if abs(probe_c - last_c) > _JUMP_K + 2 * pull_k * (time_s - last_s) / self.lag_s:
+                self._distrust(f"it jumped by {probe_c - last_c:+.1f} K, faster than a unit can")
+                return
         self._last = time_s, probe_c, air_c
         misses = probe_c - in_series(lagged, MAINS[None], _SECONDS)
         self._count += 1
@@ -78,4 +85,4 @@ class ProbeEvidence:
         self._count = 0
         self._sum, self._squares = np.zeros((2, *_SECONDS.shape))
         self._air_range = math.inf, -math.inf
-        self._last: tuple[float, float, float] | None = None
+        self._last = None

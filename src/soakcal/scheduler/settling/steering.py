@@ -24,7 +24,7 @@ _HELD = 0.7
 """The share of the overshoot at which the air is held."""
 _UNEVEN = 0.06
 """Air is uneven while the load still takes up heat: by this share of the way left to go."""
-_LEAST_LAG_S = 150.0
+_LEAST_PROBE_LAG_S, _LEAST_LAG_S = 170.0, 90.0
 """A lighter unit arrives with the air, so a boost could only carry it too far."""
 _RETURN_WRITES = 4
 _STEPS = 64
@@ -78,7 +78,9 @@ class Steering:
             return self._target_c
         if not self.dry:
             return min(self._stair(), self._target_c)
-        if self._plain or not unloaded or self._load.candidates.fastest_s < _LEAST_LAG_S:
+        load = self._load
+        light = load.probe.lag_s < _LEAST_PROBE_LAG_S or load.candidates.fastest_s < _LEAST_LAG_S
+        if self._plain or light or not unloaded:
             return self._target_c
         level_k = self._level_k()
         return round(self._target_c + self._sign * level_k, 6) if level_k else self._target_c
@@ -88,7 +90,7 @@ class Steering:
         step_s = self._load.candidates.slowest_s / 16
         errors = self._errors(0, 0, 0, step_s, 16)
         now = self._load.temperatures_c() - self._target_c - self._air.offset_k
-        doubts = self._load.doubts_k(step_s * np.arange(17))
+        doubts = self._load.doubts_k(step_s, 16)
         ripple_k = self._air.ripple_k() * _RIPPLE_S / self._load.candidates.time_constants_s
         sizes = np.abs(np.vstack([now, errors])) + doubts - np.maximum(ripple_k - self._aim_k, 0)
         return max(float(sizes.max()), 0.0)
@@ -132,7 +134,7 @@ class Steering:
         """Whether no unit would go too far, if the air then came back to the target."""
         step_s = max(POLL_S, (600 + self._load.candidates.fastest_s) / 48)
         errors = self._errors(self._ladder[rung], for_s, 0, step_s, 48)
-        peak_k = (errors + self._load.doubts_k(step_s * np.arange(1, 49))).max()
+        peak_k = (errors + self._load.doubts_k(step_s, 48)[1:]).max()
         return bool(peak_k <= max(self._hold_k + _UNEVEN * min(errors[0].min(), 0), 0) + 0.01)
 
     def _plan_pull(self) -> None:
@@ -143,7 +145,7 @@ class Steering:
         pulls_k = np.array([_tenths(min(k, self._behind_k)) for k in hold_k * _PULLS])
         if not self._air.was_steady:
             pulls_k = pulls_k[:1]
-        times_s = step_s * np.arange(1, _STEPS + 1)
+        times_s = step_s * np.arange(1.0, _STEPS + 1)
         held = self._errors(hold_k, 0, hold_k, step_s, _STEPS)
         stepped = load.candidates.ahead(
             0 * load.lagged, -np.expm1((step_s / 2 - times_s) / LAG_S), step_s
@@ -151,7 +153,7 @@ class Steering:
         answers = delayed(stepped)
         begun, ended = answers[: _STEPS // 4], answers[length : _STEPS // 4 + length]
         errors = held - hold_k * begun - pulls_k[:, None, None, None] * (begun - ended)
-        worst = (np.abs(errors) + load.doubts_k(times_s)).max(axis=-1)
+        worst = (np.abs(errors) + load.doubts_k(step_s, _STEPS)[1:]).max(axis=-1)
         late = np.maximum.accumulate(worst[..., ::-1], axis=-1) > 0.9 * self._aim_k
         earliest = np.arange(len(begun)) + (pulls_k[:, None] > 0) * length
         finish = np.maximum(late.sum(axis=-1), earliest) + 0.01 * worst[..., -1] / self._aim_k
