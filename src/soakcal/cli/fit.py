@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from soakcal.cli import options
-from soakcal.cli.output import print_json, print_notes
+from soakcal.cli.output import print_json
 
 
 @click.command("fit")
@@ -45,6 +45,6 @@ def command(data: tuple[Path, ...], out: Path, as_json: bool, **choices: Any) ->
 
             print_verdicts(assessment)
         if len(calibration.units) == 1:
-            print_notes("Model", calibration.units[0].reasons)
+            click.echo(f"\n{calibration.units[0].overview()}")
         click.echo(f"Wrote {out / FILE_NAME}. Next: soakcal report, or soakcal export.")
     raise SystemExit(1 if calibration.unfitted or (assessment and assessment.failed) else 0)

@@ -2,7 +2,8 @@
 
 from soakcal.config.campaign import Campaign
 from soakcal.config.document import Document, Key
-from soakcal.core.errors import suggest
+from soakcal.config.raw_input import raw_input
+from soakcal.core.errors import InputError, suggest
 from soakcal.core.units import Quantity, kind_of
 
 _STIMULI = ("pressure", "force", "mass", "strain")
@@ -13,6 +14,10 @@ def check_limits(campaign: Campaign, document: Document, bench_document: Documen
     _check_serials(campaign, document)
     _check_kinds(campaign, document, bench_document)
     _check_simulation(campaign, document)
+    try:
+        raw_input(campaign.output_unit, campaign.export)
+    except InputError as error:
+        raise document.error(["export"], str(error)) from None
     temperatures: dict[Key, float] = {
         ("temperatures", index): value for index, value in enumerate(campaign.temperatures)
     }
