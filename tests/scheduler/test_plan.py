@@ -116,6 +116,7 @@ def test_ordered_traverses_and_the_users_own_order():
         ({"stimuli": ["5 psi", "5 psi"]}, "Add stimuli near 0 and 20 psi"),
         ({"temperatures": degrees(20, 21, 22)}, "Add a temperature at least 5 K"),
         ({"temperatures": degrees(0, 0, 40), "order": {"soaks": "given"}}, "go between them"),
+        ({"temperatures": degrees(*np.linspace(0, 50, 201))}, "at most 200"),
         ({"soak": {"fixed": "1 h", "minimum": "5 min"}}, "not both"),
         ({"soak": {"minimum": "13 h"}}, "longer `timeout`"),
     ],

@@ -15,10 +15,13 @@ from soakcal.scheduler.timing import gentle_warming_s, move_s, settling_s, step_
 
 _LEAST_SWING_K = 5.0
 _LEAST_SWEEP = 0.05
+_MOST_TEMPERATURES = 200
 
 
 def make_schedule(campaign: Campaign, seed: int) -> Schedule:
     _refuse_weak_design(campaign)
+    if len(campaign.temperatures) > _MOST_TEMPERATURES:
+        raise InputError(f"temperatures: give at most {_MOST_TEMPERATURES}, or split the campaign")
     costs = _costs(campaign)
     order = _soak_order(campaign, costs, seed)
     random = Random(seed)
