@@ -39,7 +39,7 @@ class Readings:
             return np.full(1, np.nan)
         count = np.bincount(self.level[rows], minlength=size)
         total = np.bincount(self.level[rows], values[rows], size)
-        return np.divide(total, count, out=np.full(size, np.nan), where=count > 0)
+        return np.where(count > 0, total / np.maximum(count, 1), np.nan)
 
     @cached_property
     def traverses(self) -> Ints:
