@@ -223,7 +223,7 @@ class LabJackProfile(BaseDaqProfile):
 
 
 class LineProfile(BaseDaqProfile):
-    """Anything that answers one command with one line of numbers. Channel 1 is the first."""
+    """Anything that prints a line of numbers, asked or unasked. Channel 1 is the first."""
 
     driver: Literal["line"]
     startup: Duration = 0.0
@@ -231,7 +231,8 @@ class LineProfile(BaseDaqProfile):
     identify: Text | None = None
     identity: str = ""
     """The reply to `identify` must contain this."""
-    scan: Text
+    scan: Text | None = None
+    """The command that asks for a line. Without one, the instrument prints them unasked."""
     prefix: str = ""
     separator: Annotated[str, StringConstraints(pattern=r"^[^0-9eE.+-]+$")] = ","
     columns: Several[Annotated[Amount, AfterValidator(_column_kind)]] = Field(min_length=1)
@@ -247,6 +248,12 @@ class LineProfile(BaseDaqProfile):
         )
         return Inputs(channels=channels) if channels else None
 
+    @model_validator(mode="after")
+    def _identity_can_be_heard(self) -> Self:
+        if self.identify and not self.scan:
+            raise ValueError("`identify` needs `scan`. Lines that come unasked can have a `prefix`")
+        return self
+
 
 DaqProfile = Annotated[
     ScpiDaqProfile | AdamProfile | LabJackProfile | LineProfile, Field(discriminator="driver")
@@ -261,6 +268,10 @@ class DaqSettings(Connection):
     @property
     def supplies_excitation(self) -> bool:
         return isinstance(self.profile, AdamProfile) and self.profile.supplies_excitation
+
+    @property
+    def streams(self) -> bool:
+        return isinstance(self.profile, LineProfile) and self.profile.scan is None
 
     @property
     def rs232(self) -> bool:

@@ -4,6 +4,9 @@ from abc import ABC, abstractmethod
 
 
 class Device(ABC):
+    streams = False
+    """In real time, it is given an empty message again and again, and its replies go unasked."""
+
     @abstractmethod
     def split(self, received: bytes) -> tuple[list[bytes], bytes]:
         """The whole messages received so far, and the unfinished rest."""

@@ -1,4 +1,4 @@
-"""What stand-ins for a user's own chamber and controller profiles have in common."""
+"""What stand-ins for a user's own profiles have in common."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -7,7 +7,7 @@ from soakcal.config.connection import Connection, Profile
 from soakcal.config.exchanges import VALUE, Reading
 from soakcal.simulator.device import LineDevice
 
-UNCHECKED = "SIMULATED by a stand-in: its commands went unchecked"
+UNCHECKED = "SIMULATED stand-in, commands unchecked"
 
 
 class StandIn(LineDevice):

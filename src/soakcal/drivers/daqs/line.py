@@ -1,4 +1,4 @@
-"""Anything that answers one command with one line of numbers, such as a microcontroller."""
+"""Anything that prints a line of numbers, such as a microcontroller."""
 
 import math
 from collections.abc import Sequence
@@ -44,7 +44,7 @@ class LineDaq:
 
     def scan(self) -> dict[int, float]:
         profile = self._profile
-        reply = self._link.query(profile.scan)
+        reply = self._link.query(profile.scan or "")
         fields = reply.removeprefix(profile.prefix).split(profile.separator.strip() or None)
         if not reply.startswith(profile.prefix) or len(fields) != len(profile.columns):
             start = f" after {profile.prefix!r}" if profile.prefix else ""

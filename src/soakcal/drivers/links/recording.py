@@ -63,6 +63,8 @@ class Tracer:
         settings = self._instruments[name]
         if call == "open":
             self._show(f"{name} open {settings.address}")
+        elif sent == [""]:
+            self._show(f"{name} listen")
         elif sent and isinstance(sent[0], str):
             self._show(f"{name} > {sent[0] + settings.profile.send_terminator!a}")
         else:

@@ -14,11 +14,11 @@ from soakcal.core.units import convert
 from soakcal.simulator.daqs.adam import Adam, Model
 from soakcal.simulator.daqs.labjack import LabJack
 from soakcal.simulator.daqs.meter import rtd_ohms
-from soakcal.simulator.device import Device, LineDevice
+from soakcal.simulator.device import Device
+from soakcal.simulator.stand_ins import UNCHECKED, StandIn
 from soakcal.simulator.terminals import Terminals
 from soakcal.simulator.world import World
 
-_LABEL = "SIMULATED stand-in, commands unchecked"
 _UNITS = {"voltage": "V", "current": "A", "bridge output": "V/V", "resistance": "ohm"}
 
 
@@ -29,23 +29,21 @@ def stand_in(profile: DaqProfile, world: World, name: str) -> Device:
         case LineProfile():
             return _Line(profile, world, name)
         case LabJackProfile():
-            return LabJack(world, name, profile.identity, _LABEL)
+            return LabJack(world, name, profile.identity, UNCHECKED)
         case AdamProfile():
             ranges = {
                 code: (top.value, 1 / convert(1.0, top.unit, _UNITS[top.kind]))
                 for code, top in profile.range_codes.items()
             }
             abilities = (profile.range_per_channel, profile.supplies_excitation)
-            model = Model(profile.identity, profile.channels, ranges, *abilities, _LABEL)
+            model = Model(profile.identity, profile.channels, ranges, *abilities, UNCHECKED)
             return Adam(model, world, name)
 
 
-class _StandIn(LineDevice):
+class _Daq(StandIn):
     def __init__(self, world: World, name: str) -> None:
         settings = world.campaign.bench.daqs[name]
-        self.terminator = settings.profile.send_terminator.encode()
-        ending = settings.reply_terminator or settings.profile.reply_terminator
-        self.reply_terminator = ending.encode()
+        super().__init__(settings, settings.profile)
         wiring = wiring_of(world.campaign).values()
         self.channels = {each.channel.number: each.channel for each in wiring if each.daq == name}
         self._world = world
@@ -64,16 +62,17 @@ class _StandIn(LineDevice):
         return signals
 
 
-class _Line(_StandIn):
+class _Line(_Daq):
     def __init__(self, profile: LineProfile, world: World, name: str) -> None:
         super().__init__(world, name)
         self._profile = profile
+        self.streams = profile.scan is None
 
     def answer(self, line: str) -> str | None:
         profile = self._profile
         if line == profile.identify:
-            return f"{profile.identity} ({_LABEL})"
-        if line != profile.scan:
+            return f"{profile.identity} ({UNCHECKED})"
+        if line != (profile.scan or ""):
             return None
         readings = self.readings()
         numbers = [
@@ -84,14 +83,14 @@ class _Line(_StandIn):
         return profile.prefix + profile.separator.join(f"{number:.9g}" for number in numbers)
 
 
-class _Scpi(_StandIn):
+class _Scpi(_Daq):
     def __init__(self, profile: ScpiDaqProfile, world: World, name: str) -> None:
         super().__init__(world, name)
         self._profile = profile
         channels = [self.channels[number] for number in sorted(self.channels)]
         self._scan = profile.fill(profile.scan, channels[0], channels) if channels else None
         self._answers = {
-            "*IDN?": f"{profile.identity[0]} ({_LABEL})",
+            "*IDN?": f"{profile.identity[0]} ({UNCHECKED})",
             "SYST:ERR?": '+0,"No error"',
             **{command: step.expect for command, step in profile.set_up(channels) if step.expect},
         }
