@@ -124,6 +124,17 @@ def test_an_interlock_stops_the_run_safely(bench, kind, on, message):
     assert read_history(bench.folder).safe == (kind != "runaway")
 
 
+def test_an_opened_door_costs_the_soak(bench):
+    def open_the_door():
+        bench.world.air.mean_c -= 8
+
+    bench.run(when("point", open_the_door))
+    assert ["the air moved" in event["reason"] for event in bench.events("soak_abandoned")] == [
+        True
+    ]
+    assert statuses(bench) == [["ok"] * 6] * 3
+
+
 def test_one_missing_probe_reading_stops_nothing(bench):
     bench.run(under_pressure(lambda: bench.inject("dead-probe", "unit", lasts=1.5)))
     assert statuses(bench) == [["ok"] * 6] * 3

@@ -114,6 +114,7 @@ def _run_soak(
     session.soaking = True
     try:
         session.record("settled", **place, reason=soaker.settle(soak.temperature_c))
+        session.settled_air_c = session.air_c
         for stimulus in soak.preload:
             apply_stimulus(session, stimulus)
         _take_points(session, soak, place)
@@ -121,6 +122,7 @@ def _run_soak(
             _confirm_last_point(session, soak)
     finally:
         session.soaking = session.rig.prompts.can_redo = False
+        session.settled_air_c = None
     session.record("soak_done", **place)
 
 

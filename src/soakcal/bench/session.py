@@ -1,5 +1,6 @@
 """The bench as soaking and measuring see it: every action goes through here to the journal."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -51,6 +52,9 @@ class Session:
         """Once the bench has passed its check, an alarm or a lost reference stops the run."""
         self.soaking = False
         """In a soak, a gap raises SoakBroken and a pause raises Paused."""
+        self.air_c = math.nan
+        self.settled_air_c: float | None = None
+        """While this is set, two samples running that stray from it raise SoakBroken."""
         self.units = BadUnits(len(campaign.units.serials), self.record)
         self.bad_units = self.units.reasons
         """Why each unit, by position, is left out. Such a unit never holds up a soak."""
@@ -135,6 +139,8 @@ class Session:
             if gap_s > self._max_gap_s:
                 raise SoakBroken(f"there were no readings for {format_duration(gap_s)}")
             self.units.note_sample(sample.status)
+            self._guard_air(sample.air_c)
+        self.air_c = sample.air_c
         return sample
 
     def sit_out_pause(self, temperature_c: float) -> None:
@@ -170,6 +176,13 @@ class Session:
             # The references were read before the outage, so they are read again.
             chamber, source = use("chamber", rig.chamber.read), use("source", rig.source.read)
         return rig.signals.sample(self.clock.now(), raw, chamber, source)
+
+    def _guard_air(self, air_c: float) -> None:
+        if self.settled_air_c is None:
+            return
+        moved_k = min(abs(each - self.settled_air_c) for each in (air_c, self.air_c))
+        if moved_k > self.campaign.safety.air_moves:
+            raise SoakBroken(f"the air moved by {moved_k:.1f} K while points were being taken")
 
     def _breach(self, sample: Sample) -> InterlockError | None:
         interlocks = self._interlocks

@@ -24,6 +24,8 @@ class SafetySettings(Section):
     reconnects: int = Field(default=10, ge=1, le=1000)
     max_gap: Duration = Field(default=120.0, ge=60)
     """After a longer time without readings, the soak starts again."""
+    air_moves: TemperatureStep = Field(default=3.0, gt=0)
+    """So it does if the air moves this far while points are being taken."""
     webhook: Annotated[str, AfterValidator(_web_address)] | None = Field(
         default=None, exclude=True, repr=False
     )
