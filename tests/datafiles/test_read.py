@@ -143,6 +143,14 @@ def test_the_usual_spellings_of_time(read_text, stamps):
     assert np.diff(table.columns["t"]).tolist() == [90]
 
 
+@pytest.mark.parametrize(
+    "stamp", ["2027-02-30 10:00", "2027-03-01 25:00", "2027-03-01 10:61", "11:00"]
+)
+def test_an_impossible_time_is_refused(read_text, stamp):
+    with pytest.raises(InputError, match="row 3, column 't'"):
+        read_text(f"t,y\n2027-03-01 09:00,1\n{stamp},2\n", {"t": "time", "y": "number"})
+
+
 def test_day_or_month_first_is_asked_and_never_guessed(read_text):
     content, wanted = "t,y\n03/04/2027,1\n04/04/2027,2\n", {"t": "time", "y": "number"}
     with pytest.raises(InputError, match=r"row 2, column 't'.*--date-order"):

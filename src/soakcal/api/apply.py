@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,9 +19,10 @@ from soakcal.core.overview import Overview
 from soakcal.core.units import UNITS, convert
 from soakcal.datafiles.lot import group_rows
 from soakcal.datafiles.names import text_of
-from soakcal.datafiles.numbers import is_number
 from soakcal.datafiles.table import Cell, Kind, ReadOptions, Table
 
+_MAY_RUN = re.compile(r"\s*(?![-+][\d.,]*([eE][-+]?\d+)?\s*$)[-+=@]")
+"""What a spreadsheet could take for a formula: a signed number is not one."""
 _FLAGS = ("ok", "outside calibrated range", "no reading")
 
 
@@ -142,5 +144,5 @@ def _as_csv(table: Table, result: Compensated) -> bytes:
 
 
 def _safe(cells: list[Cell]) -> list[str]:
-    texts = map(text_of, cells)
-    return [t if t[:1] not in "=+-@" or is_number(t) else spreadsheet_text(t) for t in texts]
+    texts = (cell if isinstance(cell, str) else text_of(cell) for cell in cells)
+    return [spreadsheet_text(text) if _MAY_RUN.match(text) else text for text in texts]

@@ -1,5 +1,6 @@
 """The `soakcal` command. Each module here is one command, and imports its work only when run."""
 
+import gc
 import io
 import os
 import sys
@@ -73,6 +74,8 @@ def main() -> None:
     """
     # The matrices are small, and on a busy computer BLAS threads mostly wait for each other.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Reading a big file makes millions of short lists, none of them garbage.
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

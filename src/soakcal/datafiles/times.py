@@ -1,9 +1,9 @@
 """Timestamps to seconds."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
-from functools import cache
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from soakcal.datafiles.numbers import is_empty
 from soakcal.datafiles.table import Cell, CellError
 
 _DAY_S = 86400
+_LONGEST = 60
+_ZEROS = str.maketrans("123456789", "0" * 9)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH_NUMBERS = {name: number for number, name in enumerate(_MONTHS, start=1)}
 _MONTH_NUMBERS |= {"mär": 3, "mrz": 3, "mai": 5, "okt": 10, "dez": 12}
@@ -24,80 +26,97 @@ _DATE = (
 _STAMP = re.compile(
     rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?(?P<date>{_DATE})?[\sT,_-]*(?:at\s)?"
     r"(?:(?P<hour>\d{1,4}):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d)(?:[.,:](?P<part>\d+))?)?"
-    r"\s*(?P<half>[ap]\.?m\.?)?\s*(?:Z|UTC|GMT)?(?P<zone>[-+]\d\d(?::?\d\d)?)?)?",
+    r"\s*(?P<half>[ap]\.?m\.?)?\s*(?:Z|UTC|GMT)?"
+    r"(?:(?P<sign>[-+])(?P<zone_hour>\d\d)(?::?(?P<zone_minute>\d\d))?)?)?",
     re.IGNORECASE,
 )
 
 
 def is_time(cell: Cell) -> bool:
-    return isinstance(cell, str) and _stamp(cell) is not None
+    return isinstance(cell, str) and _stamp(cell.strip()) is not None
 
 
 def read_times(cells: Sequence[Cell], date_order: str | None) -> Floats:
     """Seconds from an arbitrary start, and NaN where empty."""
-    stamps = {cell: _stamp(text_of(cell)) for cell in dict.fromkeys(cells) if not is_empty(cell)}
-    dated = any(stamp and stamp["date"] for stamp in stamps.values())
-    first_with: dict[str, Cell] = {}
-    for cell, stamp in stamps.items():
+    texts = [
+        (cell.strip() if isinstance(cell, str) else text_of(cell))[:_LONGEST] for cell in cells
+    ]
+    # Stamps that differ only in their digits have their fields in the same places.
+    patterns = "\0".join(texts).translate(_ZEROS).split("\0")
+    alike = defaultdict(list)
+    for index, pattern in zip(range(len(texts)), patterns, strict=False):
+        alike[pattern].append(index)
+    seconds, dates, dated = np.full(len(texts), np.nan), np.full(len(texts), "", object), None
+    for pattern, rows in alike.items():
+        if is_empty(pattern):
+            continue
+        stamp = _stamp(pattern)
+        dated = bool(stamp and stamp["date"]) if dated is None else dated
         if stamp is None or bool(stamp["date"]) != dated:
-            problem = "is not a time like the others. Write it as 2027-01-31 14:05:00, or empty it."
-            raise CellError(cells.index(cell), f"{text_of(cell)[:60]!r} {problem}")
-        if dated:
-            first_with.setdefault(stamp["date"], cell)
-    days = _days(first_with, cells, date_order)
-    seconds = {
-        cell: _DAY_S * days.get(stamp["date"], 0) + _time_of_day(stamp)
-        for cell, stamp in stamps.items()
-        if stamp
-    }
-    times = np.array([seconds.get(cell, np.nan) for cell in cells], float)
-    known = np.flatnonzero(~np.isnan(times))
-    if not dated and len(known) and times[known].max() < _DAY_S:
-        past_midnight = np.diff(times[known], prepend=times[known[0]]) < -3600
-        times[known] += _DAY_S * np.cumsum(past_midnight)
-    return times
+            raise _not_a_time(texts, rows[0])
+        own = [texts[row] for row in rows]
+        seconds[rows] = _times_of_day(stamp, own)
+        if len(wrong := np.flatnonzero(np.isnan(seconds[rows]))):
+            raise _not_a_time(texts, rows[wrong[0]])
+        date_part = slice(*stamp.span("date"))
+        dates[rows] = [text[date_part] for text in own]
+    if dated:
+        days = _days(dates.tolist(), date_order)
+        return seconds + _DAY_S * np.array([days.get(text, 0) for text in dates.tolist()], float)
+    known = np.flatnonzero(~np.isnan(seconds))
+    if len(known) and seconds[known].max() < _DAY_S:
+        past_midnight = np.diff(seconds[known], prepend=seconds[known[0]]) < -3600
+        seconds[known] += _DAY_S * np.cumsum(past_midnight)
+    return seconds
+
+
+def _not_a_time(texts: list[str], index: int) -> CellError:
+    problem = "is not a time like the others. Write it as 2027-01-31 14:05:00, or empty it."
+    return CellError(index, f"{texts[index]!r} {problem}")
 
 
 def _stamp(text: str) -> re.Match[str] | None:
-    stamp = _STAMP.fullmatch(text.strip().replace("\u202f", " ").replace("\u00a0", " "))
-    if not stamp or not (stamp["date"] or stamp["hour"]):
-        return None
-    return None if stamp["date"] and int(stamp["hour"] or 0) > 24 else stamp
+    stamp = _STAMP.fullmatch(text.replace("\u202f", " ").replace("\u00a0", " "))
+    return stamp if stamp and (stamp["date"] or stamp["hour"]) else None
 
 
-def _time_of_day(stamp: re.Match[str]) -> float:
-    hour = int(stamp["hour"] or 0)
-    if stamp["half"]:
-        hour = hour % 12 + 12 * (stamp["half"][0] in "pP")
-    seconds = 3600 * hour + 60 * int(stamp["minute"] or 0)
-    if zone := stamp["zone"]:
-        minutes = 60 * int(zone[1:3]) + int(zone[3:].lstrip(":") or 0)
-        seconds -= 60 * minutes * (-1 if zone[0] == "-" else 1)
-    return seconds + float(f"{stamp['second'] or 0}.{stamp['part'] or 0}")
+def _times_of_day(pattern: re.Match[str], texts: list[str]) -> Floats:
+    """NaN where a field is out of its range."""
+    codes = np.array(texts).view(np.uint32).reshape(len(texts), -1)
+
+    def field(name: str, fraction: bool = False) -> Floats:
+        digits = codes[:, slice(*pattern.span(name))] - float(ord("0"))
+        width = digits.shape[1]
+        return np.asarray(digits @ 10.0 ** (np.arange(width)[::-1] - width * fraction))
+
+    hour, minute, second = field("hour"), field("minute"), field("second")
+    valid = (minute < 60) & (second <= 60) & ((hour <= 24) | (not pattern["date"]))
+    if pattern["half"]:
+        hour = hour % 12 + 12 * (pattern["half"][0] in "pP")
+    ahead = (60 * field("zone_hour") + field("zone_minute")) * (-1 if pattern["sign"] == "-" else 1)
+    seconds = 3600 * hour + 60 * (minute - ahead) + second + field("part", fraction=True)
+    return np.where(valid, seconds, np.nan)
 
 
-def _days(first_with: dict[str, Cell], cells: Sequence[Cell], order: str | None) -> dict[str, int]:
+def _days(dates: list[str], order: str | None) -> dict[str, int]:
     """Each date's day number, in the one order of day and month that the column allows."""
-    dotted = all("." in text for text in first_with)
-    orders = [order] if order else ["dmy"] if dotted else ["dmy", "mdy"]
-    readings = [{text: _day(text, each) for text in first_with} for each in orders]
+    distinct = [text for text in dict.fromkeys(dates) if text]
+    orders = [order] if order else ["dmy"] if all("." in t for t in distinct) else ["dmy", "mdy"]
+    readings = [{text: _day(text, each) for text in distinct} for each in orders]
     valid = [days for days in readings if all(days.values())]
     if not valid:
         best = max(readings, key=lambda days: sum(map(bool, days.values())))
         text = next(text for text, day in best.items() if not day)
-        problem = f"'{text}' is not a date like the others. Correct it, or check --date-order."
-        raise CellError(cells.index(first_with[text]), problem)
+        problem = "is not a date like the others. Correct it, or check --date-order."
+        raise CellError(dates.index(text), f"'{text}' {problem}")
     # Only differences in time matter, so a log of a single day is never in doubt.
-    if len({valid[0][text] - valid[-1][text] for text in first_with}) > 1:
-        text = next(text for text in first_with if valid[0][text] != valid[-1][text])
-        problem = (
-            f"'{text}' could be day or month first. Give --date-order dmy or --date-order mdy."
-        )
-        raise CellError(cells.index(first_with[text]), problem)
+    if len({valid[0][text] - valid[-1][text] for text in distinct}) > 1:
+        text = next(text for text in distinct if valid[0][text] != valid[-1][text])
+        problem = "could be day or month first. Give --date-order dmy or --date-order mdy."
+        raise CellError(dates.index(text), f"'{text}' {problem}")
     return valid[0]
 
 
-@cache
 def _day(text: str, order: str) -> int:
     """0 for no such date."""
     first, second, third = re.findall(rf"\d+|{_WORD}", text)[:3]
