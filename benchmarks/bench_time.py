@@ -169,7 +169,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="six benches, and fewer studies")
     parser.add_argument("--benches", type=int, default=51)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=2000)
     parser.add_argument("--spread", default="20 %", help="of the units' time constants, each way")
     parser.add_argument("--no-studies", action="store_true", help="only the main comparison")
     options = parser.parse_args()
