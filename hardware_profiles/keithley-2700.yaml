@@ -3,8 +3,6 @@ description: Keithley 2700 with 7700 cards
 driver: scpi-daq
 identity: "MODEL 2700,"
 serial: {baud: 4800}
-# On RS-232 the reply terminator is a panel setting. Choose LF there, or give the bench file's
-# `reply_terminator`.
 timeout: 20 s
 over_range: 1.2
 

@@ -38,7 +38,7 @@ BENCHES = {
     "keysight-34401a": (SERIAL, {"slots": [{"channel": 1}]}, LOOP),
     "keysight-34461a": (VISA, {"slots": [{"channel": 1}]}, ["0 V", "10 V"]),
     "adam-4017": (SERIAL, {"slots": loops(0, 7)}, LOOP),
-    "adam-4117": (SERIAL, {"slots": loops(3, 2)}, LOOP),
+    "adam-4117": (SERIAL, {"slots": [*loops(3), {"channel": 2}]}, LOOP),
     "adam-4016": (SERIAL, {"slots": [{"channel": 0}], "excitation": {"nominal": "5 V"}}, BRIDGE),
     "labjack-t7": (TCP, GAUGES, ["0 microstrain", "2000 microstrain"]),
 }

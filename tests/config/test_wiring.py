@@ -63,8 +63,8 @@ def refusal(tmp_path, **options):
         ),
         ({"measure": {"valid": ["0 V", "5 V"]}}, "is not a current", "valid"),
         ({"daq": {"checksum": "yes"}}, "only ADAM", "checksum"),
-        ({**ADAM, "bench": slots(3)}, "only up to 0.02 A. Use a sense `resistor`", "3"),
-        ({**ADAM, "bench": slots(3), "output": ["0 V", "15 V"]}, "`divider`", "3"),
+        ({**ADAM, "bench": slots(3), "output": ["10 mA", "50 mA"]}, "Use a sense `resistor`", "3"),
+        ({**ADAM, "bench": slots(3), "output": ["0 V", "16 V"]}, "`divider`", "3"),
         ({**ADAM, "bench": {"slots": loops(8)}}, "Use channel 0-7", "8"),
         (
             {**ADAM, "bench": {"slots": loops(0), "probes": {"air": {"channel": 1}}}},

@@ -160,6 +160,16 @@ def test_adam_past_its_range_is_an_overload_though_it_sends_no_flag(tmp_path):
     assert module.driver.scan()[0] == math.inf
 
 
+@pytest.mark.parametrize("model", [4017, 4117])
+def test_a_loop_straight_into_an_adam_keeps_its_full_scale_and_its_failure_level(tmp_path, model):
+    module = adam(tmp_path, model, [{"channel": 0}])
+    module.driver.connect()
+    assert module.device.codes[0] == "0D"
+    for shown, amps in (("+20.061", 0.020061), ("+21.500", 0.0215), ("+23.000", math.inf)):
+        module.tamper = lambda reply, shown=shown: f">{shown}{reply[8:]}"
+        assert module.driver.scan()[0] == pytest.approx(amps)
+
+
 def test_adam_is_not_asked_again_before_it_has_converted(tmp_path):
     module = adam(tmp_path)
     module.driver.connect()

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Sequence
 
 from soakcal.core.errors import BenchError, LinkError
 
@@ -23,24 +22,15 @@ def number(name: str, text: str) -> float:
     return math.copysign(math.inf, value) if abs(value) >= OVERLOAD else value
 
 
-def expect_model(name: str, identity: str, models: Sequence[str]) -> str:
-    """The identity must contain one of these texts."""
-    if not any(model in identity for model in models):
-        raise _wrong_instrument(name, identity, " or ".join(map(repr, models)))
+def expect_identity(name: str, identity: str, *models: str, whole: bool = False) -> str:
+    """The identity must contain one of these texts, in any case, or with `whole` be one."""
+    said, wanted = identity.casefold(), [model.casefold() for model in models]
+    if not (said in wanted if whole else any(model in said for model in wanted)):
+        raise BenchError(
+            f"{name} is the wrong instrument: it says {identity!r}, but its profile expects "
+            f"{' or '.join(map(repr, models))}. Check its address and profile in the bench file."
+        )
     return identity
-
-
-def expect_identity(name: str, identity: str, pattern: str) -> str:
-    if not re.search(pattern, identity):
-        raise _wrong_instrument(name, identity, repr(pattern))
-    return identity
-
-
-def _wrong_instrument(name: str, identity: str, expected: str) -> BenchError:
-    return BenchError(
-        f"{name} is the wrong instrument: it says {identity!r}, but its profile expects "
-        f"{expected}. Check its address and profile in the bench file."
-    )
 
 
 def expect_set_point(name: str, sent: float, read_back: float, resolution: float) -> None:

@@ -5,14 +5,9 @@ import re
 from soakcal.config.exchanges import VALUE, Flag, Reading
 from soakcal.core.errors import BenchError, LinkError
 from soakcal.drivers.links import TextLink
-from soakcal.drivers.replies import expect_identity, number
+from soakcal.drivers.replies import number
 
 _NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
-
-
-def expect_named(name: str, identity: str, text: str) -> str:
-    """The identity must contain this text, in any case."""
-    return expect_identity(name, identity, f"(?i){re.escape(text)}")
 
 
 class Spoken:

@@ -7,8 +7,7 @@ from soakcal.core.clock import Clock
 from soakcal.core.errors import BenchError, LinkError
 from soakcal.drivers.chambers.controlled import Scale, Status
 from soakcal.drivers.links import TextLink
-from soakcal.drivers.replies import number
-from soakcal.drivers.spoken import expect_named
+from soakcal.drivers.replies import expect_identity, number
 
 _IDLE = ("OFF", "STANDBY")
 _ADVICE = {"PROTECT ON": " Turn remote protection off on its panel."}
@@ -29,7 +28,7 @@ class Espec:
     def open(self) -> str:
         self._link.open()
         identity = f"ESPEC {self._ask('ROM?')}, {self._ask('TYPE?')}"
-        return expect_named("chamber", identity, self._profile.identity)
+        return expect_identity("chamber", identity, self._profile.identity)
 
     def close(self) -> None:
         self._link.close()

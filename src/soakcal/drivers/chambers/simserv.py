@@ -5,8 +5,7 @@ from soakcal.core.clock import Clock
 from soakcal.core.errors import BenchError, LinkError
 from soakcal.drivers.chambers.controlled import Scale, Status
 from soakcal.drivers.links import TextLink
-from soakcal.drivers.replies import number
-from soakcal.drivers.spoken import expect_named
+from soakcal.drivers.replies import expect_identity, number
 
 _SEPARATOR = "\xb6"
 _IDENTITY, _STATUS = 99997, 10012
@@ -39,7 +38,7 @@ class SimServ:
 
     def open(self) -> str:
         self._link.open()
-        return expect_named("chamber", self._ask(_IDENTITY, 1), self._profile.identity)
+        return expect_identity("chamber", self._ask(_IDENTITY, 1), self._profile.identity)
 
     def close(self) -> None:
         self._link.close()

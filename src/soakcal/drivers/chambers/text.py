@@ -4,7 +4,8 @@ from soakcal.config.chambers import TextChamberProfile
 from soakcal.config.exchanges import VALUE
 from soakcal.drivers.chambers.controlled import Scale, Status
 from soakcal.drivers.links import TextLink
-from soakcal.drivers.spoken import Spoken, expect_named
+from soakcal.drivers.replies import expect_identity
+from soakcal.drivers.spoken import Spoken
 
 
 class TextController:
@@ -18,7 +19,7 @@ class TextController:
         profile = self._profile
         self._link.open()
         identity = self._link.query(profile.identity_query).strip()
-        expect_named("chamber", identity, profile.identity)
+        expect_identity("chamber", identity, profile.identity)
         self._spoken.send(*profile.setup)
         return identity
 

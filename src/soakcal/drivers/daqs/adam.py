@@ -19,6 +19,8 @@ _FIELD = re.compile(r"[-+](?=[\d.]{6})\d+\.\d+", re.ASCII)
 _FIELD_WIDTH = 7
 _DATA_FORMAT_BITS = 0b11
 _DEAF_S = 7.0
+_LINEAR_UP_TO = 1.149
+"""Of full scale. Past 100 % a module is still linear, but its accuracy is not specified."""
 
 
 def checksum(text: str) -> str:
@@ -46,10 +48,13 @@ class Adam:
         self._fresh_s = -math.inf
         shared = max(channel.full_scale for channel in channels)
         self._codes: dict[int, str] = {}
+        self._limits: dict[int, float] = {}
         for channel in channels:
             needed = channel.full_scale if profile.range_per_channel else shared
             top = profile.range_for(channel.function, needed)
             self._codes[channel.number] = profile.codes_for(channel.function)[top]
+            # Only a signal that no range holds, such as a loop at 20 mA, may go past full scale.
+            self._limits[channel.number] = top * (_LINEAR_UP_TO if needed > top else 1)
 
     def connect(self) -> str:
         profile = self._profile
@@ -61,7 +66,7 @@ class Adam:
                 f"{error}. A module is silent unless `device_id`, the baud rate and `checksum` "
                 "all match its own"
             ) from error
-        expect_identity(self._name, model, f"^{re.escape(profile.identity)}$")
+        expect_identity(self._name, model, profile.identity, whole=True)
         self._configure()
         if profile.channels > 1:
             self._set("5FF", "6", "FF")
@@ -87,17 +92,13 @@ class Adam:
         whole = len(fields) == self._profile.channels and all(map(_FIELD.fullmatch, fields))
         if not (whole and reply.startswith(">")):
             raise LinkError(f"{self._name} sent {reply!r} where its readings were due")
-        return {
-            channel: self._reading(float(fields[channel]), code)
-            for channel, code in self._codes.items()
-        }
+        return {channel: self._reading(channel, float(fields[channel])) for channel in self._codes}
 
-    def _reading(self, shown: float, code: str) -> float:
-        top = self._profile.range_codes[code]
+    def _reading(self, channel: int, shown: float) -> float:
+        unit = self._profile.range_codes[self._codes[channel]].unit
+        reading = convert(shown, unit, "A" if unit.endswith("A") else "V")
         # Past its range a module sends a wrong number, and no flag.
-        if abs(shown) > top.value:
-            return math.copysign(math.inf, shown)
-        return convert(shown, top.unit, "A" if top.unit.endswith("A") else "V")
+        return math.copysign(math.inf, shown) if abs(reading) > self._limits[channel] else reading
 
     def _configure(self) -> None:
         """Engineering units, and the range where the module has only one."""

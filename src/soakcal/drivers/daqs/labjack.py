@@ -34,7 +34,7 @@ class LabJack:
                 f"register {_TEST} does not hold 0x00112233"
             )
         product = f"{self._read(_PRODUCT_ID, '>f')[0]:g}"
-        expect_identity(self._name, f"T{product}", f"^T{self._profile.identity}$")
+        expect_identity(self._name, f"T{product}", f"T{self._profile.identity}", whole=True)
         for channel in self._channels:
             number = channel.number
             self._set(_RANGE + 2 * number, ">f", self._ranges[number])

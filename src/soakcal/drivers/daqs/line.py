@@ -8,7 +8,7 @@ from soakcal.core.clock import Clock
 from soakcal.core.errors import LinkError
 from soakcal.core.units import convert
 from soakcal.drivers.links import TextLink
-from soakcal.drivers.replies import OVERLOAD, expect_model, number_as_sent
+from soakcal.drivers.replies import OVERLOAD, expect_identity, number_as_sent
 
 _UNITS = {"volts": "V", "amps": "A", "ratio": "V/V", "ohms": "ohm"}
 
@@ -35,7 +35,7 @@ class LineDaq:
         identity = profile.description
         if profile.identify:
             reply = self._link.query(profile.identify)
-            identity = expect_model(self._name, reply, [profile.identity])
+            identity = expect_identity(self._name, reply, profile.identity)
         self.scan()
         return identity
 

@@ -7,7 +7,7 @@ from soakcal.config.daqs import Channel, ScpiDaqProfile, Step
 from soakcal.core.clock import Clock
 from soakcal.core.errors import BenchError, LinkError
 from soakcal.drivers.links import TextLink
-from soakcal.drivers.replies import expect_model, number_as_sent
+from soakcal.drivers.replies import expect_identity, number_as_sent
 
 _ERROR = re.compile(r"([-+]?\d+), ?\S.*")
 _SCIENTIFIC = re.compile(r"\s*[-+]?(?:\d\.\d+E[-+]\d\d+|9\.9+1?E37)\s*", re.I | re.A)
@@ -40,7 +40,7 @@ class ScpiDaq:
         if profile.remote and self._rs232:
             self._link.write(profile.remote)
             self._clock.sleep(_REMOTE_PAUSE_S)
-        identity = expect_model(self._name, self._link.query("*IDN?"), profile.identity)
+        identity = expect_identity(self._name, self._link.query("*IDN?"), *profile.identity)
         # An earlier program's errors outlive *RST, and would be blamed on the first command.
         self._link.write("*CLS")
         for command, step in profile.set_up(self._channels):

@@ -3,8 +3,7 @@
 from soakcal.config.sources import MensorProfile, SourceSettings
 from soakcal.core.errors import BenchError, LinkError
 from soakcal.drivers.links import TextLink
-from soakcal.drivers.replies import number
-from soakcal.drivers.spoken import expect_named
+from soakcal.drivers.replies import expect_identity, number
 
 _QUEUE_DEPTH = 10
 _ERROR_FLAG = "E"
@@ -24,7 +23,7 @@ class Mensor:
     def open(self) -> str:
         self._link.open()
         reply = self._link.query("*IDN?")
-        identity = expect_named("source", reply[1:].strip(), self._profile.identity)
+        identity = expect_identity("source", reply[1:].strip(), self._profile.identity)
         self._errors(reply)
         if channel := self._settings.channel:
             self._set("Chan", "AB"[channel - 1])

@@ -6,8 +6,7 @@ from soakcal.config.sources import PaceProfile, SourceSettings
 from soakcal.core.errors import BenchError, LinkError
 from soakcal.core.units import convert
 from soakcal.drivers.links import TextLink
-from soakcal.drivers.replies import number
-from soakcal.drivers.spoken import expect_named
+from soakcal.drivers.replies import expect_identity, number
 
 # Headers are spelt as the instrument echoes them. # is where a module's number goes.
 _SET_POINT = ":SOUR#:PRES:LEV:IMM:AMPL"
@@ -36,7 +35,7 @@ class Pace:
     def open(self) -> str:
         self._link.open()
         identity = self._link.query("*IDN?").removeprefix("*IDN ")
-        expect_named("source", identity, self._profile.identity)
+        expect_identity("source", identity, self._profile.identity)
         self._link.write("*CLS")
         self._choose_range()
         self._set(_UNIT, self.unit.upper())
@@ -87,7 +86,7 @@ class Pace:
 
     def _choose_range(self) -> None:
         """Keep the range on the panel if it is of the right type."""
-        fitted = self._ask(":INST:CAT#")
+        fitted = self._ask(":INST:CAT#:ALL")
         self._has_barometer = "BAROMETER" in fitted
         chosen = self._range()
         if not self._suits(chosen):

@@ -6,7 +6,8 @@ from soakcal.config.exchanges import VALUE
 from soakcal.config.sources import TextControllerProfile
 from soakcal.core.errors import BenchError
 from soakcal.drivers.links import TextLink
-from soakcal.drivers.spoken import Spoken, expect_named
+from soakcal.drivers.replies import expect_identity
+from soakcal.drivers.spoken import Spoken
 
 
 class TextController:
@@ -20,7 +21,7 @@ class TextController:
         profile = self._profile
         self._link.open()
         identity = self._link.query(profile.identity_query).strip()
-        expect_named("source", identity, profile.identity)
+        expect_identity("source", identity, profile.identity)
         self._spoken.send(*profile.setup)
         if not self.is_set_up():
             flag = profile.units_confirmed
