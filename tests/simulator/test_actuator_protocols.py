@@ -66,6 +66,12 @@ def test_f4_is_strict(device, sent, reply):
     assert say(device("watlow-f4"), sent) == reply
 
 
+@pytest.mark.parametrize("broken", ["01 03 00", "01 10 012C 0001 FF 00", "01 03 0064 0001 C5D6 00"])
+def test_a_broken_frame_does_not_spoil_the_next(device, broken):
+    sent = bytes.fromhex(broken) + framed("01 03 0000 0001")
+    assert say(device("watlow-f4"), sent) == framed("01 03 02 1496")
+
+
 def test_f4t_floats_are_low_word_first(device):
     f4t = device("watlow-f4t", address=SERIAL)
     assert say(f4t, framed("01 10 0ADE 0002 04 0000 41BC")) == framed("01 10 0ADE 0002")
@@ -95,6 +101,10 @@ CONVERSATIONS = {
         (b":source1:pressure 500\r\n:SOUR:PRES?\n", b":SOUR:PRES:LEV:IMM:AMPL 500.0000000\n"),
         (b":SOUR:PRES:SLEW:OVER?\n", b":SOUR:PRES:SLEW:OVER:STAT 1\n"),
         (b":SYST:ERR?\n", b":SYST:ERR 0, No error\n"),
+        (b":INST:CAT:ALL?\n", b':INST:CAT:ALL "2.00barg","BAROMETER","3.00bara"\n'),
+        (b":INST:LIM?\n", b':INST:LIM "2.00barg", 2100.0000000, -1100.0000000\n'),
+        (b":SOUR:SLEW:MODE linear;MODE?\n", b":SOUR:PRES:SLEW:MODE LIN\n"),
+        (b":SOUR:PRES:INL:TIME 1\n:SYST:ERR?\n", b':SYST:ERR -222,"Data out of range"\n'),
         (b":SOUR:NONE?\n", b""),
         (b":SYST:ERR?\n", b':SYST:ERR -113,"Undefined header"\n'),
         (b":SOUR:VENT 1\n:OUTP 1\n:SOUR:VENT?\n", b":SOUR:PRES:LEV:IMM:AMPL:VENT 2\n"),

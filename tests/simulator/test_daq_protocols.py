@@ -1,5 +1,6 @@
 """The simulated DAQs do what their manuals say, traps included."""
 
+import re
 import struct
 
 import pytest
@@ -91,6 +92,14 @@ def test_readings_are_fetched_or_removed(keysight):
     assert keysight.query("FETC?") == ",".join(["+9.90000000E+37"] * 3)
     assert keysight.query("R? 2") == "#231+9.90000000E+37,+9.90000000E+37"
     assert keysight.query("DATA:POIN?") == "+1"
+    assert keysight.error("DATA:REM? 2") == -222
+    assert keysight.query("DATA:REM? 1") == "+9.90000000E+37"
+
+
+def test_absolute_time_takes_six_fields(keysight):
+    keysight.write("CONF:VOLT:DC 10,(@101);:FORM:READ:UNIT ON;CHAN ON;ALAR ON;TIME ON")
+    keysight.write("FORM:READ:TIME:TYPE ABS")
+    assert re.fullmatch(r"\S+ VDC,\d{4}(,\d\d){5}\.\d{3},101,0", keysight.query("READ?"))
 
 
 def test_a_thermocouple_is_wrong_until_its_junction_is_set(keysight):

@@ -7,6 +7,7 @@ from soakcal.simulator.device import Device
 
 BAD_FUNCTION, BAD_ADDRESS, BAD_VALUE = 1, 2, 3
 _TCP_HEADER = 6
+_SHORTEST, _LONGEST = 8, 264
 
 
 class ModbusError(Exception):
@@ -28,16 +29,21 @@ class ModbusDevice(Device):
     def write(self, address: int, words: list[int]) -> None: ...
 
     def split(self, received: bytes) -> tuple[list[bytes], bytes]:
-        frames = []
-        while len(received) >= 8 and len(received) >= (size := self._frame_size(received)):
-            frames.append(received[:size])
-            received = received[size:]
-        return frames, received
+        frames, start = [], 0
+        while len(rest := received[start:]) >= _SHORTEST:
+            frame = rest[: (size := self._frame_size(rest))]
+            if len(frame) == size and (self._tcp or crc(frame[:-2]) == frame[-2:]):
+                frames.append(frame)
+                received, start = rest[size:], 0
+            elif self._tcp:
+                break
+            else:
+                # On a serial line, a pause ends a broken frame. Here, the next sound one does.
+                start += 1
+        return frames, received[-_LONGEST:]
 
     def respond(self, message: bytes) -> bytes:
         body = message[_TCP_HEADER:] if self._tcp else message[:-2]
-        if not self._tcp and crc(body) != message[-2:]:
-            return b""
         if len(body) < 2 or body[0] != self._device_id:
             return b""
         try:

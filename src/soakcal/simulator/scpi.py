@@ -102,3 +102,45 @@ def to_switch(text: str) -> bool:
     if text.upper() not in ("0", "1", "ON", "OFF"):
         raise ScpiError(-224, "Illegal parameter value")
     return text.upper() in ("1", "ON")
+
+
+def only_one(arguments: list[str]) -> str:
+    if len(arguments) > 1:
+        raise ScpiError(-108, "Parameter not allowed")
+    return arguments[0]
+
+
+def between(low: float, high: float) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        if not low <= to_number(text) <= high:
+            raise ScpiError(-222, "Data out of range")
+        return to_number(text)
+
+    return parse
+
+
+def one_of(*spellings: str) -> Callable[[str], str]:
+    """Takes a word in its short or its long form, and gives the short one."""
+
+    def parse(text: str) -> str:
+        spelling = next((each for each in spellings if spelled(each, text)), None)
+        if spelling is None:
+            raise ScpiError(-224, "Illegal parameter value")
+        return re.sub(r"[a-z]|\[.*", "", spelling)
+
+    return parse
+
+
+def accepting(parse: Callable[[str], object]) -> Handler:
+    """A command whose one argument is checked, and has no effect here."""
+
+    def handle(arguments: list[str]) -> None:
+        parse(only_one(arguments))
+
+    return handle
+
+
+def unquoted(text: str) -> str:
+    if len(text) < 2 or text[0] != text[-1] or text[0] not in "'\"":
+        raise ScpiError(-151, "Invalid string data")
+    return text[1:-1]

@@ -31,13 +31,13 @@ class WatlowF4(ModbusDevice):
                 counts = int.from_bytes(word.to_bytes(2), signed=True)
                 if not self.panel.take_set_point(counts / 10**self.decimals):
                     raise ModbusError(BAD_VALUE)
-            elif register not in (*_EVENTS, 1217):
+            elif register not in (*_EVENTS, 25, 1217):
                 raise ModbusError(BAD_ADDRESS)
             elif word > 1:
                 raise ModbusError(BAD_VALUE)
             elif register == 1217:
                 self.panel.in_program &= not word
-            else:
+            elif register in _EVENTS:
                 self.events[register] = word
                 if register == self._power:
                     self.panel.running = bool(word)
@@ -51,9 +51,11 @@ class WatlowF4(ModbusDevice):
                 return round(per_degree * panel.air)
             case 101:
                 return int(panel.alarm)
+            case 102 | 106 | 201 | 213 | 225 | 237:
+                return 0
             case 200:
                 return 2 if panel.in_program else 0
-            case 300:
+            case 300 | 4122:
                 return round(per_degree * panel.set_point)
             case 602 | 603:
                 return round(per_degree * panel.limits[address - 602])

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 
-from soakcal.simulator.daqs.meter import (
-    FRONT,
-    FUNCTIONS,
-    Meter,
-    Setting,
+from soakcal.simulator.daqs.meter import FRONT, FUNCTIONS, Meter, Setting, channel_spans
+from soakcal.simulator.scpi import (
+    Handler,
+    ScpiError,
     accepting,
     between,
-    channel_spans,
     one_of,
+    to_switch,
     unquoted,
 )
-from soakcal.simulator.scpi import Handler, ScpiError, to_switch
 from soakcal.simulator.world import World
 
 _TEMPERATURE = "[SENSe]:TEMPerature"
@@ -110,6 +108,8 @@ class KeithleyDaq6510(_Keithley):
             "ROUTe:SCAN:COUNt:SCAN": self.set_count,
             "INITiate[:IMMediate]": self._initiate,
             "READ?": self._read,
+            "TRIGger:STATe?": lambda _: "IDLE;IDLE;0",
+            "TRACe:POINts": self._size_buffer,
             "TRACe:ACTual?": lambda _: str(len(self.memory)),
             "TRACe:DATA?": self._data,
         }
@@ -122,6 +122,7 @@ class KeithleyDaq6510(_Keithley):
                 lambda t: impedance(t) == "AUTO",
                 "VOLT",
             ),
+            ("ROUTe:DELay", "delay_s", between(0, 10_000), ""),
             (f"{_TEMPERATURE}:RTD:FOUR", "curve", _CURVES, "TEMP"),
             (f"{_TEMPERATURE}:OCOMpensated", "compensated", to_switch, "TEMP"),
             (f"{_TEMPERATURE}:ODETector", "detect_open", to_switch, "TEMP"),
@@ -135,6 +136,10 @@ class KeithleyDaq6510(_Keithley):
 
     def _set_scan(self, arguments: list[str]) -> None:
         self.scan = self.scan_list(arguments[0])
+
+    def _size_buffer(self, arguments: list[str]) -> None:
+        between(10, 6_000_000)(arguments[0])
+        self.memory = []
 
     def _initiate(self, _: list[str]) -> None:
         for _sweep in range(self.count):

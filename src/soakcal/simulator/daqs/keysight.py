@@ -3,18 +3,17 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from soakcal.simulator.daqs.meter import (
-    FUNCTIONS,
-    Meter,
-    Setting,
+from soakcal.simulator.daqs.meter import FUNCTIONS, Meter, Setting, channel_spans
+from soakcal.simulator.daqs.rs232 import RemoteLock
+from soakcal.simulator.scpi import (
+    Handler,
+    ScpiError,
     accepting,
     between,
-    channel_spans,
     one_of,
+    to_switch,
     unquoted,
 )
-from soakcal.simulator.daqs.rs232 import RemoteLock
-from soakcal.simulator.scpi import Handler, ScpiError, to_switch
 from soakcal.simulator.world import World
 
 _NPLC = (0.02, 0.2, 1, 2, 10, 20, 100, 200)
@@ -25,6 +24,7 @@ _PROBE = "[SENSe]:TEMPerature:TRANsducer"
 
 class Keysight34970A(Meter):
     identity = "HEWLETT-PACKARD,34970A,SIMULATED,13-2-2"
+    card = "34901A"
     ranges = {  # noqa: RUF012
         "VOLT": (0.1, 1, 10, 100, 300),
         "CURR": (0.01, 0.1, 1),
@@ -40,14 +40,21 @@ class Keysight34970A(Meter):
             "ROUTe:SCAN?": lambda _: _block(f"(@{','.join(map(str, self.scan))})"),
             "ROUTe:SCAN:SIZE?": lambda _: f"{len(self.scan):+d}",
             "TRIGger:COUNt": self._set_sweeps,
+            "TRIGger:COUNt?": lambda _: f"{self._sweeps:+.8E}",
             "TRIGger:SOURce": accepting(one_of("IMMediate")),
+            "SYSTem:CTYPe?": self._card,
+            "STATus:OPERation:CONDition?": lambda _: "+0",
+            "FORMat:READing:TIME": partial(self._set_field, "time"),
+            "FORMat:READing:TIME:TYPE": self._set_time_type,
+            "FORMat:READing:ALARm": partial(self._set_field, "alarm"),
             "FORMat:READing:CHANnel": partial(self._set_field, "channel"),
             "FORMat:READing:UNIT": partial(self._set_field, "unit"),
             "READ?": self._read,
             "INITiate": self._initiate,
             "ABORt": lambda _: None,
             "FETCh?": self._fetch,
-            "R?": self._remove,
+            "R?": lambda arguments: _block(self._remove(arguments, 50_000)),
+            "DATA:REMove?": lambda arguments: self._remove([arguments[0]], len(self.memory)),
             "DATA:POINts?": lambda _: f"{len(self.memory):+d}",
             **self._lock.commands,
         }
@@ -63,8 +70,9 @@ class Keysight34970A(Meter):
             (f"{_PROBE}:TCouple:CHECk", "detect_open", to_switch, "TEMP"),
             ("UNIT:TEMPerature", "degrees", one_of(*"CFK"), "TEMP"),
             ("[SENSe]:FRESistance:OCOMpensated", "compensated", to_switch, "FRES"),
-            ("[SENSe]:ZERO:AUTO", "autozero", to_switch, ""),
+            ("[SENSe]:ZERO:AUTO", "autozero", _autozero, ""),
             ("INPut:IMPedance:AUTO", "high_impedance", to_switch, "VOLT"),
+            ("ROUTe:CHANnel:DELay", "delay_s", between(0, 60), ""),
             ("CALCulate:SCALe:GAIN", "gain", between(-1e15, 1e15), ""),
             ("CALCulate:SCALe:OFFSet", "offset", between(-1e15, 1e15), ""),
             ("CALCulate:SCALe:STATe", "scaled", to_switch, ""),
@@ -78,6 +86,7 @@ class Keysight34970A(Meter):
         super().reset()
         self._fields: set[str] = set()
         self._sweeps = 1
+        self._absolute_time = False
 
     def addressed(self, arguments: list[str]) -> list[int]:
         listed = bool(arguments) and arguments[-1].startswith("(")
@@ -136,6 +145,14 @@ class Keysight34970A(Meter):
     def _set_field(self, field: str, arguments: list[str]) -> None:
         self._fields = self._fields | {field} if to_switch(arguments[0]) else self._fields - {field}
 
+    def _set_time_type(self, arguments: list[str]) -> None:
+        self._absolute_time = one_of("ABSolute", "RELative")(arguments[0]) == "ABS"
+
+    def _card(self, arguments: list[str]) -> str:
+        if arguments[0] not in ("100", "200", "300"):
+            raise ScpiError(111, "Channel list: slot number out of range")
+        return f"{self.identity.partition(',')[0]},{self.card},0,2.3"
+
     def _sweep(self) -> list[tuple[float, int]]:
         self._lock.require_remote()
         channels = self.addressed([])
@@ -154,18 +171,25 @@ class Keysight34970A(Meter):
             raise ScpiError(-230, "Data stale")
         return self._formatted(self.memory)
 
-    def _remove(self, arguments: list[str]) -> str:
-        count = int(between(1, 50_000)(arguments[0])) if arguments else len(self.memory)
+    def _remove(self, arguments: list[str], most: int) -> str:
+        count = int(between(1, most)(arguments[0])) if arguments else len(self.memory)
         taken, self.memory = self.memory[:count], self.memory[count:]
-        return _block(self._formatted(taken))
+        return self._formatted(taken)
 
     def _formatted(self, readings: list[tuple[float, int]]) -> str:
         fields = []
         for value, channel in readings:
             unit = f" {self._unit(self.setting(channel))}" if "unit" in self._fields else ""
             tag = f",{channel}" if "channel" in self._fields else ""
-            fields.append(f"{value:+.8E}{unit}{tag}")
+            time = f",{self._time()}" if "time" in self._fields else ""
+            alarm = ",0" if "alarm" in self._fields else ""
+            fields.append(f"{value:+.8E}{unit}{time}{tag}{alarm}")
         return ",".join(fields)
+
+    def _time(self) -> str:
+        """Only its form is true: a reading is not stamped when it is taken."""
+        stamp = f"{self.world.clock.utc():%Y,%m,%d,%H,%M,%S.%f}"[:-3]
+        return stamp if self._absolute_time else "000000000.000"
 
     def _unit(self, setting: Setting) -> str:
         if setting.scaled and setting.label:
@@ -175,6 +199,7 @@ class Keysight34970A(Meter):
 
 class KeysightDaq970A(Keysight34970A):
     identity = "Keysight Technologies,DAQ970A,SIMULATED,A.02.02-01.00-02.01-00.02-02.00-03-03"
+    card = "DAQM901A"
     ranges = Keysight34970A.ranges | {"CURR": (1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1)}
     queue_depth = 20
     switching_s = 0.012
@@ -191,6 +216,10 @@ def _channels(text: str) -> list[int]:
                 raise ScpiError(112, "Channel list: channel number out of range")
         channels.update(channel for channel in span if 1 <= channel % 100 <= 22)
     return sorted(channels)
+
+
+def _autozero(text: str) -> bool:
+    return text.upper() != "ONCE" and to_switch(text)
 
 
 def _label(text: str) -> str:

@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from soakcal.simulator.scpi import Handler, ScpiDevice, ScpiError, spelled, to_number, to_switch
+from soakcal.simulator.scpi import (
+    Handler,
+    ScpiDevice,
+    ScpiError,
+    between,
+    only_one,
+    spelled,
+    to_switch,
+)
 from soakcal.simulator.terminals import Terminals
 from soakcal.simulator.thermal import ROOM_C
 from soakcal.simulator.world import World
@@ -28,6 +36,7 @@ class Setting:
     range: float = 0.0
     """0 for autorange."""
     nplc: float = 1.0
+    delay_s: float = 0.0
     autozero: bool = True
     high_impedance: bool = False
     compensated: bool = False
@@ -130,7 +139,8 @@ class Meter(ScpiDevice):
         for channel, draw in zip(channels, noise, strict=True):
             setting, terminal = self.setting(channel), channel if front is None else front
             readings.append((self._reading(terminal, signals, setting, draw), terminal))
-            seconds += self.switching_s + (1 + setting.autozero) * setting.nplc / 50
+            seconds += self.switching_s + setting.delay_s
+            seconds += (1 + setting.autozero) * setting.nplc / 50
         self.world.clock.sleep(seconds)
         return readings
 
@@ -201,48 +211,6 @@ def _temperature(celsius: float, sensor: str, setting: Setting, draw: float) -> 
         junction = ROOM_C if setting.junction == "INT" else 0.0
         shown = junction + slope * (celsius - ROOM_C) + 0.01 * draw
     return round({"C": shown, "F": 1.8 * shown + 32, "K": shown + 273.15}[setting.degrees[0]], 3)
-
-
-def only_one(arguments: list[str]) -> str:
-    if len(arguments) > 1:
-        raise ScpiError(-108, "Parameter not allowed")
-    return arguments[0]
-
-
-def between(low: float, high: float) -> Callable[[str], float]:
-    def parse(text: str) -> float:
-        if not low <= to_number(text) <= high:
-            raise ScpiError(-222, "Data out of range")
-        return to_number(text)
-
-    return parse
-
-
-def one_of(*spellings: str) -> Callable[[str], str]:
-    """Takes a word in its short or its long form, and gives the short one."""
-
-    def parse(text: str) -> str:
-        spelling = next((each for each in spellings if spelled(each, text)), None)
-        if spelling is None:
-            raise ScpiError(-224, "Illegal parameter value")
-        return re.sub(r"[a-z]|\[.*", "", spelling)
-
-    return parse
-
-
-def accepting(parse: Callable[[str], object]) -> Handler:
-    """A command whose one argument is checked, and has no effect here."""
-
-    def handle(arguments: list[str]) -> None:
-        parse(only_one(arguments))
-
-    return handle
-
-
-def unquoted(text: str) -> str:
-    if len(text) < 2 or text[0] != text[-1] or text[0] not in "'\"":
-        raise ScpiError(-151, "Invalid string data")
-    return text[1:-1]
 
 
 def channel_spans(text: str) -> list[range]:

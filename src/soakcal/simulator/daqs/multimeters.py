@@ -2,17 +2,17 @@
 
 from functools import partial
 
-from soakcal.simulator.daqs.meter import (
-    FRONT,
-    FUNCTIONS,
-    Meter,
-    Setting,
+from soakcal.simulator.daqs.meter import FRONT, FUNCTIONS, Meter, Setting
+from soakcal.simulator.daqs.rs232 import RemoteLock
+from soakcal.simulator.scpi import (
+    Handler,
+    ScpiError,
+    accepting,
     between,
     one_of,
+    to_switch,
     unquoted,
 )
-from soakcal.simulator.daqs.rs232 import RemoteLock
-from soakcal.simulator.scpi import Handler, ScpiError, to_switch
 from soakcal.simulator.world import World
 
 _NPLC = (0.02, 0.2, 1, 10, 100)
@@ -28,6 +28,8 @@ class _Multimeter(Meter):
             "ROUTe:TERMinals?": lambda _: "FRON",
             "SAMPle:COUNt": self._set_count,
             "SAMPle:COUNt?": lambda _: f"{self._count:+d}",
+            "TRIGger:COUNt": self._set_triggers,
+            "TRIGger:SOURce": accepting(one_of("IMMediate")),
             "READ?": lambda _: self._formatted(self.take()),
             "INITiate": self._initiate,
             "FETCh?": self._fetch,
@@ -46,11 +48,12 @@ class _Multimeter(Meter):
         return float(next(each for each in _NPLC if each >= wanted))
 
     def take(self) -> list[tuple[float, int]]:
-        return [self.measure([FRONT], front=1)[0] for _ in range(self._count)]
+        return [self.measure([FRONT], front=1)[0] for _ in range(self._count * self._triggers)]
 
     def _configure(self, function: str, arguments: list[str]) -> None:
         top = self.fitting_range(function, arguments[0]) if arguments else 0.0
-        self.settings[FRONT], self._count = Setting(function, top, nplc=10), 1
+        self.settings[FRONT] = Setting(function, top, nplc=10)
+        self._count = self._triggers = 1
 
     def _set_function(self, arguments: list[str]) -> None:
         function = one_of(*FUNCTIONS.values())(unquoted(arguments[0]))
@@ -62,6 +65,9 @@ class _Multimeter(Meter):
 
     def _set_count(self, arguments: list[str]) -> None:
         self._count = int(between(1, 50_000)(arguments[0]))
+
+    def _set_triggers(self, arguments: list[str]) -> None:
+        self._triggers = int(between(1, 50_000)(arguments[0]))
 
     def _initiate(self, _: list[str]) -> None:
         self.memory = self.take()

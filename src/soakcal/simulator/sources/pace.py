@@ -1,13 +1,25 @@
 """Druck PACE, with a barometer. It starts in mbar, controlling gauge and showing absolute."""
 
 import re
+from collections.abc import Callable
 
 from soakcal.core.units import convert
-from soakcal.simulator.scpi import ScpiDevice, ScpiError, to_number, to_switch
-from soakcal.simulator.sources.regulator import ATMOSPHERE_BAR, AnyLineEnd, Regulator
+from soakcal.simulator.scpi import (
+    Handler,
+    ScpiDevice,
+    ScpiError,
+    between,
+    one_of,
+    only_one,
+    to_number,
+    to_switch,
+)
+from soakcal.simulator.sources.regulator import ATMOSPHERE_BAR, OVER_RANGE, AnyLineEnd, Regulator
 from soakcal.simulator.world import World
 
 _UNITS = {unit.upper(): unit for unit in ("bar", "mbar", "Pa", "hPa", "kPa", "MPa", "psi", "torr")}
+_SOURCE = "SOURce#[:PRESsure]"
+_SLEW, _BAND, _DWELL = between(0, 99_999_999), between(0, 100), between(2, 999)
 _SET_POINT = "SOURce#[:PRESsure][:LEVel][:IMMediate][:AMPLitude]"
 _OVERSHOOT = "SOURce#[:PRESsure]:SLEW:OVERshoot[:STATe]"
 _PER_MODULE = re.compile(r"\b(SOUR(?:CE)?|SENSE?|OUTP(?:UT)?|UNIT|CAT(?:ALOG)?)(\d?)\b", re.I)
@@ -32,7 +44,13 @@ class Pace(AnyLineEnd, ScpiDevice):
             {
                 "*IDN?": lambda _: "GE Druck,Pace5000 User Interface,SIMULATED,02.00.07",
                 "SYSTem:ERRor?": self._next_error,
-                "INSTrument:CATalog#?": lambda _: ",".join(self._fitted()),
+                "INSTrument:CATalog#[:ALL]?": lambda _: ",".join(self._fitted()),
+                "INSTrument[:LIMits]?": self._limits,
+                **dict.fromkeys(("LOCal", "LLO", "GTL", "REMote"), lambda _: None),
+                **_kept(f"{_SOURCE}:SLEW", "100.0000000", lambda text: _show(_SLEW(text))),
+                **_kept(f"{_SOURCE}:SLEW:MODE", "MAX", one_of("MAXimum", "LINear")),
+                **_kept(f"{_SOURCE}:INLimits", "0.0100000", lambda text: _show(_BAND(text))),
+                **_kept(f"{_SOURCE}:INLimits:TIME", "2", lambda text: f"{_DWELL(text):.0f}"),
                 "UNIT#[:PRESsure]": self._set_unit,
                 "UNIT#[:PRESsure]?": lambda _: regulator.unit.upper(),
                 _SET_POINT: self._set_pressure,
@@ -69,6 +87,11 @@ class Pace(AnyLineEnd, ScpiDevice):
 
     def _fitted(self) -> list[str]:
         return [self._gauge, '"BAROMETER"', self._absolute] if self.has_barometer else [self._gauge]
+
+    def _limits(self, _: list[str]) -> str:
+        ends_bar = (OVER_RANGE * self.regulator.range_bar, -1.1)
+        ends = (_show(convert(end, "bar", self.regulator.unit)) for end in ends_bar)
+        return ", ".join([self._gauge, *ends])
 
     def _fitted_range(self, name: str) -> str:
         if name not in self._fitted():
@@ -127,6 +150,15 @@ class Pace(AnyLineEnd, ScpiDevice):
     def _in_limits(self, _: list[str]) -> str:
         regulator = self.regulator
         return f"{_show(regulator.reading())}, {regulator.controlling and regulator.stable():d}"
+
+
+def _kept(spelling: str, default: str, parse: Callable[[str], str]) -> dict[str, Handler]:
+    """A setting that is checked and can be read back, but does not change the physics."""
+    values = [default]
+    return {
+        spelling: lambda arguments: values.append(parse(only_one(arguments))),
+        f"{spelling}?": lambda _: values[-1],
+    }
 
 
 def _show(pressure: float) -> str:
