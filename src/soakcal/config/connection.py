@@ -1,8 +1,8 @@
 """What every profile and every connected instrument has in common."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from soakcal.config.fields import Duration, Section
 
@@ -37,6 +37,14 @@ class Connection(Section):
     serial: SerialLine | None = None
     reply_terminator: str | None = None
     timeout: Duration | None = None
+
+    @model_validator(mode="after")
+    def _keep_the_rest_of_the_line(self) -> Self:
+        """A new baud rate must not lose the profile's stop bits or flow control."""
+        if self.serial and (profile := getattr(self, "profile", None)):
+            given = self.serial.model_dump(exclude_unset=True)
+            self.__dict__["serial"] = profile.serial.model_copy(update=given)
+        return self
 
     @property
     def link_kind(self) -> LinkKind:

@@ -16,6 +16,7 @@ from soakcal.simulator.world import World
 HOST = "127.0.0.1"
 _MAX_MESSAGE_BYTES = 2**16
 _SEND_TIMEOUT_S = 5.0
+_STREAM_PAUSE_S = 0.1
 
 
 @dataclass
@@ -92,6 +93,15 @@ class Server:
             accepted.settimeout(_SEND_TIMEOUT_S)
             connection = _Connection(accepted, self._listeners[listener])
             self._watch(accepted, partial(self._receive, connection))
+            if connection.instrument.device.streams and self._world.clock is not self._clock:
+                threading.Thread(target=self._stream, args=[connection], daemon=True).start()
+
+    def _stream(self, connection: _Connection) -> None:
+        with suppress(OSError):
+            while not connection.dead:
+                with self._clock.busy:
+                    self._handle(connection, b"")
+                self._world.clock.sleep(_STREAM_PAUSE_S)
 
     def _receive(self, connection: _Connection) -> None:
         try:

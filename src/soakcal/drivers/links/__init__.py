@@ -3,9 +3,11 @@
 from typing import Protocol
 
 from soakcal.config.bench import InstrumentSettings
+from soakcal.config.daqs import DaqSettings
 from soakcal.core.clock import Clock, RealClock
 from soakcal.drivers.links.base import Port, Wire
 from soakcal.drivers.links.lines import LineLink
+from soakcal.drivers.links.stream import StreamLink
 
 
 class TextLink(Protocol):
@@ -40,7 +42,8 @@ class Links:
         self._wires: dict[str, Wire] = {}
 
     def text(self, name: str, settings: InstrumentSettings) -> TextLink:
-        return LineLink(name, settings, self._wire(settings))
+        streams = isinstance(settings, DaqSettings) and settings.streams
+        return (StreamLink if streams else LineLink)(name, settings, self._wire(settings))
 
     def registers(self, name: str, settings: InstrumentSettings) -> RegisterLink:
         from soakcal.drivers.links.modbus import ModbusLink
