@@ -44,6 +44,8 @@ def main():
         with tempfile.TemporaryDirectory() as scratch:
             outcome = Trial(campaigns[seed % len(campaigns)], seed, Path(scratch)).run()
         counts += outcome.counts
+        if (seed + 1) % 50 == 0:
+            print(f"through seed {seed}", file=sys.stderr, flush=True)
         kinds.update(outcome.faults)
         longest_over_s = max(longest_over_s, outcome.longest_over_s)
         for kind, detail in dict(outcome.violations).items():

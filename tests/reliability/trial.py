@@ -241,7 +241,9 @@ class Trial:
             for row in np.flatnonzero(points.status == "ok"):
                 self.outcome.counts["fitted points checked"] += 1
                 self._judge_row(unit, points, row, *self.truth[counted[row]["seq"]][1:])
-            if unit == 0 and (points.status != "ok").any():
+            # With a stuck heater the temperature does move, and such a point is rightly left out.
+            sound = {"ok", "reference moved"} if "runaway" in self.outcome.faults else {"ok"}
+            if unit == 0 and not set(points.status) <= sound:
                 self._violation("sound point left out", str(set(points.status)))
 
     def _judge_row(self, unit, points, row, outputs, stimulus, temperature_c):
