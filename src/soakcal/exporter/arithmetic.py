@@ -82,16 +82,19 @@ class Fixed:
 
     @classmethod
     def chosen_for(cls, raw: Floats, temperature: Floats, value: Floats, counts: bool) -> "Fixed":
-        """One scaling for a whole lot, from a row of (least, greatest) per unit."""
+        """One scaling for a whole lot, from a row of (least, greatest) per unit.
+
+        A unit far larger than the rest may not fit it.
+        """
         raw_scale = _decimal_scale(raw, 1 if counts else _STEPS, 2 * _LARGEST_SCALED)
-        room = 2 * _LARGEST_SCALED / (np.abs(raw).max() * raw_scale)
-        shift = int(np.clip(np.log2(room), 0, _MOST_SHIFT))
+        room = np.log2(2 * _LARGEST_SCALED / (np.abs(raw).max(axis=1) * raw_scale))
+        shift = int(room[room > -1].min(initial=_MOST_SHIFT))
         others = (_decimal_scale(each, _STEPS, _LARGEST_SCALED) for each in (temperature, value))
         return cls(raw_scale, next(others), next(others), shift)
 
     def store(self, table: Table) -> Table:
-        # Past its end breakpoints, a grid weighs its values up to nine times over.
-        largest = _LARGEST_STORED // (4 if table.kind == Kind.GRID_WITH_AXES else 1)
+        # Curvature, or a grid's extended end cells, weigh the values up to 14 times over.
+        largest = _LARGEST_STORED // (1 if table.kind == Kind.EVEN_GRID else 4)
 
         def scaled(scale: float, limit: int) -> Any:
             def convert(numbers: Any) -> Numbers:
@@ -157,4 +160,6 @@ def _decimal_scale(ranges: Floats, steps: float, largest: float) -> float:
     if width == 0:
         return 1.0
     wanted = max(np.ceil(np.log10(steps / width) - 1e-9), 0)
-    return float(10.0 ** min(wanted, np.floor(np.log10(largest / np.abs(ranges).max()))))
+    fitting = np.minimum(np.floor(np.log10(largest / np.abs(ranges).max(axis=1))), wanted)
+    # One wild unit may cost the others a digit, but not their tables.
+    return float(10.0 ** fitting[fitting >= np.median(fitting) - 1].min())

@@ -1,7 +1,7 @@
 """Make a lot's tables in memory."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +19,7 @@ from soakcal.exporter.table import NoTable, Table
 
 _WITHOUT_EVALUATOR = ("csv", "json", "template")
 """Whoever reads these writes the interpolation, and will assume straight lines."""
+_EXPORT_ALONE = ". An export has one scaling, which suits the other units: export it with --unit"
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ def build_lot(
                 design = _design(unit, response, settings, target, arithmetic)
                 built.append(Built(unit, response, design))
             except NoTable as why:
-                skipped[unit.serial] = str(why)
+                unlike = isinstance(arithmetic, Fixed) and _is_unlike(response, arithmetic)
+                skipped[unit.serial] = f"{why}{_EXPORT_ALONE if unlike else ''}"
     return arithmetic, built, skipped
 
 
@@ -107,6 +109,10 @@ def _scaling(responses: list[Response]) -> Fixed:
     ranges = np.array([(r.raw_range, r.temperature_limits, r.stimulus_limits) for r in responses])
     counts = responses[0].raw_input.rails is not None
     return Fixed.chosen_for(ranges[:, 0], ranges[:, 1], ranges[:, 2], counts)
+
+
+def _is_unlike(response: Response, lot: Fixed) -> bool:
+    return replace(_scaling([response]), raw_shift=lot.raw_shift) != lot
 
 
 def _design(
