@@ -31,7 +31,8 @@ def against_a_sampled_grid(lot, folder):
             each = theirs / [stated.bytes for stated in export.units]
             print(
                 f"    Grid with {what}: {theirs.mean():.0f} bytes, {theirs.mean() / ours:.1f} "
-                f"times as many ({each.min():.1f} to {each.max():.1f} by unit)"
+                f"times as many. By unit: median {np.median(each):.1f}, least {each.min():.1f}, "
+                f"{(each < 2.5).sum()} of {len(each)} under 2.5"
             )
 
 

@@ -139,7 +139,8 @@ def test_a_new_export_removes_its_stale_files_and_keeps_the_users(tmp_path):
     assert export.skipped == {"SN-1": "it failed"}
     assert "unit_SN_1.hex" not in found
     assert found["soakcal.c.kept1"] == b"my edit"
-    assert "kept as soakcal.c.kept1" in export.notes[-1]
+    assert "kept as soakcal.c.kept1" in export.notes[0]
+    assert "1 of its 5 units are gone" in export.notes[1]
     (tmp_path / ".soakcal-draft-killed-0").write_bytes(b"half")
     soakcal.export(LOT, "json", tmp_path)
     assert contents(tmp_path).keys() == {*theirs, "soakcal.c.kept1", "manifest.json", "tables.json"}

@@ -100,6 +100,28 @@ def test_units_that_cannot_have_a_table_are_skipped_with_the_reason(tmp_path):
     assert "the ADC gives only 0 to 4095" in narrow.skipped["GOOD"]
 
 
+@pytest.mark.parametrize("shape", ["rows", "grid"])
+@pytest.mark.parametrize("column", ["output", "stimulus"])
+def test_one_wild_unit_does_not_cost_the_others_their_integer_tables(column, shape, tmp_path):
+    random = np.random.default_rng(0)
+    wild, *others = (make_unit(random, serial) for serial in ("WILD", "A", "B"))
+    lot = calibrated(replace(wild, **{column: 1e5 * getattr(wild, column)}), *others)
+    export = soakcal.export(lot, "c-fixed", tmp_path, shape=shape)
+    assert [unit.serial for unit in export.units] == ["A", "B"]
+    assert "overflow" in export.skipped["WILD"]
+    assert "--unit" in export.skipped["WILD"]
+    assert not soakcal.export(lot, "c-fixed", tmp_path, shape=shape, units=["WILD"]).skipped
+
+
+def test_an_adc_too_coarse_for_the_budget_is_noted_and_an_inverted_gain_is_refused(tmp_path):
+    def through(gain):
+        return soakcal.export(one_unit(**STRAIGHT), "c-fixed", tmp_path, adc_gain=gain, adc_bits=24)
+
+    assert not through(1000).notes
+    assert "about 0.049 % of the range" in through(128).notes[0]
+    assert "only 0.016 counts" in through(1 / 1000).skipped["A1"]
+
+
 def test_the_default_budget_is_a_tenth_of_the_tolerance():
     assert ExportSettings().budget(0.25) == 0.025
     assert ExportSettings().budget(None) == 0.01

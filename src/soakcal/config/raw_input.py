@@ -23,7 +23,8 @@ def raw_input(output_unit: str, settings: ExportSettings) -> RawInput:
     if settings.shunt:
         if unit not in UNITS or kind_of(unit) != "current":
             raise InputError(
-                f"a shunt needs an output in mA, but this one is in {unit or 'an unknown unit'}"
+                f"a shunt needs an output in mA, but this one is in {unit or 'an unknown unit'}. "
+                "If it is a current, fit the data again with --output-unit"
             )
         unit, gain = "V", convert(settings.shunt, unit, "A")
     if settings.raw_unit and settings.raw_unit != unit:

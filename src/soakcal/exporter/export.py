@@ -45,7 +45,7 @@ def export_tables(
         arithmetic if isinstance(arithmetic, Fixed) else None,
         tuple(entry.about for entry in entries),
         unfitted | impossible | dict(refused),
-        _notes(target, entries),
+        _notes(target, settings, entries),
     )
     old = read_manifest(out)
     # A table must not outlive its unit's failure, but an export that made nothing replaces nothing.
@@ -57,13 +57,24 @@ def export_tables(
     notes = update_folder(out, files | {MANIFEST: json_bytes(manifest, indent=1)}, old)
     if old and old.get("target") != target:
         notes.append(f"A folder holds one export, so this replaced the {old.get('target')} one.")
+    elif old and (gone := old["serials"] - {unit.serial for unit in export.units}):
+        notes.append(
+            f"A folder holds one export, so the earlier tables of {len(gone)} of its "
+            f"{len(old['serials'])} units are gone."
+        )
     return replace(export, notes=(*export.notes, *notes))
 
 
-def _notes(target: str, entries: list[Entry]) -> tuple[str, ...]:
+def _notes(target: str, settings: ExportSettings, entries: list[Entry]) -> tuple[str, ...]:
     notes = [note] if target in TARGETS and (note := TARGETS[target].note) else []
     if over := sum(entry.about.max_error > entry.about.budget for entry in entries):
         notes.append(f"{over} of {len(entries)} tables err by more than their budget.")
+    steps = [(100 / (e.about.raw_range[1] - e.about.raw_range[0]), e.about.budget) for e in entries]
+    if settings.adc_bits and any(step / 2 > budget for step, budget in steps):
+        notes.append(
+            f"One count of the ADC is about {max(steps)[0]:.2g} % of the range, which the table "
+            "error leaves out. The ADC's gain is in counts per unit of the reading."
+        )
     if any(map(_passes_its_axes, entries)):
         notes.append(
             "The calibrated range passes the ends of your axes. The stated error holds only if "

@@ -17,6 +17,7 @@ from soakcal.exporter.table import NoTable
 _NOISE_SDS = 4
 _MOST_NOISE = 0.05
 _SAMPLES = 41
+_FEWEST_COUNTS = 10
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,11 @@ def _check_rails(response: Response) -> None:
         least, most = response.raw_range
         if round(least) < rails[0] or round(most) > rails[1]:
             raise NoTable(
-                f"it reads from {least:.0f} to {most:.0f} counts, but the ADC gives only "
-                f"{rails[0]} to {rails[1]}"
+                f"it reads from {np.rint(least):.12g} to {np.rint(most):.12g} counts, but the ADC "
+                f"gives only {rails[0]} to {rails[1]}"
+            )
+        if most - least < _FEWEST_COUNTS:
+            raise NoTable(
+                f"its whole range covers only {most - least:.2g} counts. The ADC's gain is in "
+                "counts per unit of the reading"
             )
