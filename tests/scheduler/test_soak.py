@@ -172,10 +172,18 @@ def test_a_chamber_that_cannot_get_there_times_out():
         soak_at(-10, simulation={"coldest": "-5 degC"}, soak={"timeout": "1 h"})
 
 
-@pytest.mark.parametrize("spoil", [lambda t, _: math.nan, lambda t, _: 4 + t * 1e-4])
-def test_a_missing_or_moving_output_is_never_steady_until_the_unit_is_left_out(spoil):
+def test_a_unit_that_drifts_is_named_and_does_not_stop_the_run():
+    drifts = {"0090": {"drift_per_day": "1.5 %"}, "0091": {"drift_per_day": "10 %"}}
+    session = soak_at(20, 50, 5, simulation={"units": drifts})
+    assert all(soak.residual_k <= 0.1 for soak in session.soaks)
+    assert "constant drift in" in session.soaks[-1].reason
+    assert "0091" in session.soaks[-1].reason
+    assert session.clock.now() < 4 * 3600
+
+
+def test_a_missing_output_is_never_steady_until_the_unit_is_left_out():
     session = soak_at(soak={"timeout": "80 min"}, simulation={"time_constant": "2 min"})
-    spoil_last_unit(session, spoil)
+    spoil_last_unit(session, lambda *_: math.nan)
     with pytest.raises(BenchError, match="timed out"):
         session.soak(session.soaker.settle, 35)
     session.bad_units[7] = "open loop"

@@ -13,7 +13,7 @@ from soakcal.drivers.signals import Sample
 from soakcal.scheduler.limits import boost_room, dry_above_c
 from soakcal.scheduler.settling.air import LEAST_WINDOW_S, Air, Rates
 from soakcal.scheduler.settling.load import Load
-from soakcal.scheduler.settling.outputs import still_moving
+from soakcal.scheduler.settling.steadiness import Steadiness
 from soakcal.scheduler.settling.steering import POLL_S, Steering
 
 _AT_SET_POINT_K = 3.0
@@ -32,6 +32,7 @@ class Soaker:
         chamber = session.campaign.bench.chamber
         self._rates = Rates(chamber.heating_rate, chamber.cooling_rate)
         self._load = Load(self._settings, len(session.campaign.units.serials))
+        self._steadiness = Steadiness(len(session.campaign.units.serials) + 1)
         self._settled_at_c: float | None = None
         self._offset_k = self._scan_s = 0.0
         self._waiting_for = ""
@@ -141,6 +142,7 @@ class Soaker:
             load.place(sample.time_s, air_c, air_c, max(swing_k / 2, _SAME_K))
         else:
             load.place(sample.time_s, probe_c, air_c, max(abs(probe_c - air_c) - _SAME_K / 2, 0))
+        self._steadiness.begin_soak()
         load.probe.begin_soak()
         reading = np.isfinite(sample.outputs)
         reading[list(session.bad_units)] = False
@@ -185,7 +187,7 @@ class Soaker:
         samples, slowest_c = zip(*(each for each in seen if each[0].time_s >= since_s), strict=True)
         allowed_k = np.ptp(slowest_c) + self._settings.within
         allowed = allowed_k * load.outputs.per_k + _OUTPUT_DRIFT * np.ptp(campaign.output_range)
-        moving = still_moving(
+        moving = self._steadiness.unsteady(
             np.array([sample.time_s for sample in samples]),
             np.array([(*self._at_rest(sample), sample.probe_c) for sample in samples]),
             np.append(allowed, allowed_k),
@@ -210,4 +212,7 @@ class Soaker:
         )
         if self._settings.fixed is not None:
             return f"the fixed soak of {format_duration(self._settings.fixed)} is over; {model}"
-        return f"the air and the outputs are steady, and {model}"
+        signals = [*self._session.campaign.units.serials, "the probe"]
+        drifting = ", ".join(signals[i] for i in np.flatnonzero(self._steadiness.drifting))
+        but = f" but for a constant drift in {drifting}" if drifting else ""
+        return f"the air and the outputs are steady{but}, and {model}"

@@ -4,7 +4,6 @@ For every main lag, the outputs are regressed on the temperature that such a uni
 The curve of output against temperature is shared by all soaks, so each one sharpens the next.
 """
 
-import math
 from collections import deque
 
 import numpy as np
@@ -16,7 +15,7 @@ _SECONDS = second_lags(MAINS, USUAL_SHARE)
 _SCALE_K = 30.0
 _SLOPE, _CURVE, _LEAD, _DRIFT, _LEVEL, _RECOVERY = range(6)
 _PER_SOAK = slice(_LEVEL, None)
-_RIDGE = np.diag([1e-7, 1e-7, 1e-7, 0.03, 1e-9, 2.0])
+_RIDGE = np.diag([1e-7, 1e-7, 1e-7, 1e-7, 1e-9, 2.0])
 _RECOVERY_S = 420.0
 """A unit creeps back for some minutes once it is unloaded."""
 _CURVE_SHARE = 0.25
@@ -160,18 +159,3 @@ def _flatness(terms: Floats, inverse: Floats, noise: Floats, warm: Floats) -> Fl
     surplus = (weights @ terms[:, :_LEAD])[:, 0] * np.sign(mean_slope)
     variance = (weights @ inverse[:, :_LEAD, :_LEAD] @ weights.mT)[:, 0] * noise
     return np.asarray(np.minimum(surplus, 0) ** 2 / (variance + (_FLAT / 4 * mean_slope) ** 2))
-
-
-def still_moving(times_s: Floats, readings: Floats, allowed: Floats) -> Bools:
-    """Per column: too often missing, or changed by more than is allowed and noise can explain."""
-    present = np.isfinite(readings)
-    count = np.maximum(present.sum(axis=0), 3)
-    values = np.where(present, readings, 0)
-    values = (values - values.sum(axis=0) / count) * present
-    phase = (times_s - times_s[0])[:, None] / (times_s[-1] - times_s[0]) * present
-    phase = (phase - phase.sum(axis=0) / count) * present
-    sweep = (phase**2).sum(axis=0) + 1e-12
-    change = (phase * values).sum(axis=0) / sweep
-    error = np.sqrt(((values - change * phase) ** 2).sum(axis=0) / (count - 2) / sweep)
-    enough = present[-1] & (present.sum(axis=0) >= math.ceil(0.8 * len(times_s)))
-    return np.asarray(~enough | (np.abs(change) > allowed + 4 * error))
