@@ -168,3 +168,10 @@ def test_adam_modules_share_a_port_only_with_ids_of_their_own(tmp_path):
 
     assert len(load_campaign(write_bench(tmp_path, bench=bench(2))).bench.daqs) == 2
     assert "`device_id` of its own" in refusal(tmp_path, bench=bench(1))[0]
+
+
+def test_a_new_baud_rate_keeps_the_rest_of_the_profiles_line(tmp_path):
+    daq = {"serial": {"baud": 4800}}
+    path = write_bench(tmp_path, "keysight-34401a", SERIAL, daq=daq, bench=slots(1))
+    line = load_campaign(path).bench.daqs["daq"].serial
+    assert (line.baud, line.stop_bits, line.flow_control) == (4800, 2, "dtr-dsr")
