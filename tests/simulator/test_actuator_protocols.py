@@ -79,6 +79,13 @@ def test_f4t_floats_are_low_word_first(device):
     assert say(f4t, framed("01 06 40D2 0001")) == framed("01 86 03")
 
 
+def test_f4t_port_can_be_switched_to_celsius(device):
+    f4t = device("watlow-f4t", address=SERIAL)
+    assert say(f4t, framed("01 06 3700 000F")) == framed("01 06 3700 000F")
+    say(f4t, framed("01 10 0ADE 0002 04 0000 41BC"))
+    assert f4t.panel.world.air.set_point_c == 23.5
+
+
 CONVERSATIONS = {
     "espec-p300": [
         (b"MODE?\r\n", b"STANDBY\r\n"),

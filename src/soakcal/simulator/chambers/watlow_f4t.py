@@ -45,7 +45,8 @@ class WatlowF4T(ModbusDevice):
             if not self.panel.take_set_point(value):
                 raise ModbusError(BAD_VALUE)
             return
-        choices = {2730: (_AUTO, _MANUAL, _OFF), 16566: (_TERMINATE,)}
+        choices = {2730: (_AUTO, _MANUAL, _OFF), 16566: (_TERMINATE,), 2794: (_OFF,)}
+        choices[self._port_units] = (_CELSIUS, _FAHRENHEIT)
         choices |= dict.fromkeys(_EVENTS, (_OFF, _ON)) | dict.fromkeys(_KEYS, (_DOWN, _UP))
         if address not in choices or len(words) != 1:
             raise ModbusError(BAD_ADDRESS)
@@ -53,6 +54,8 @@ class WatlowF4T(ModbusDevice):
             raise ModbusError(BAD_VALUE)
         if address == 2730:
             self.loop_mode = word
+        elif address == self._port_units:
+            self.panel.unit = "degC" if word == _CELSIUS else "degF"
         elif address == 16566:
             self.panel.in_program = False
         elif address in _EVENTS:
@@ -79,6 +82,7 @@ class WatlowF4T(ModbusDevice):
             1328: _CELSIUS,
             1356: _ALARM_HIGH if panel.alarm else _NONE,
             2730: self.loop_mode,
+            2794: _OFF,
             6730: _CELSIUS,
             14080: _CELSIUS,
             16568: _RUNNING if panel.in_program else _TERMINATED,
