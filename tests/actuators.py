@@ -3,11 +3,11 @@
 from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
-from soakcal.config import load_campaign
 from soakcal.drivers.links import Links
 from soakcal.drivers.links.recording import Tapped
 from soakcal.drivers.rig import Rig
 from soakcal.simulator import SimulatedBench
+from tests.daq_benches import load_once
 from tests.support import write_campaign
 
 SERIAL, TCP = "socket://127.0.0.1:1", "tcp://127.0.0.1:1"
@@ -55,7 +55,7 @@ class Traffic:
 
 @contextmanager
 def rigged(folder, chamber=None, source=None, operator=None, **changes):
-    campaign = load_campaign(campaign_file(folder, chamber, source, **changes))
+    campaign = load_once(campaign_file(folder, chamber, source, **changes))
     traffic = Traffic()
     with SimulatedBench(campaign) as bench:
         links = Tapped(Links(bench.clock), traffic)

@@ -59,11 +59,22 @@ def write_bench(folder, profile="keysight-34970a", address=VISA, *, daq=None, be
     return folder / "campaign.yaml"
 
 
+_loaded = {}
+
+
+def load_once(path):
+    """Many tests write the same files, and reading them would be most of their cost."""
+    texts = tuple(each.read_bytes() for each in sorted(path.parent.rglob("*.yaml")))
+    if texts not in _loaded:
+        _loaded[texts] = load_campaign(path)
+    return _loaded[texts]
+
+
 class Wired:
     """A simulated DAQ, and its driver, joined with no socket between them."""
 
     def __init__(self, path, name="daq"):
-        campaign = load_campaign(path)
+        campaign = load_once(path)
         self.clock = SimulatedClock()
         self.world = World(campaign, self.clock)
         self.device = simulate_daq(self.world, name)
@@ -109,7 +120,7 @@ class Registers:
 def connected(path):
     """A connected session, and the simulated bench behind it."""
     with (
-        SimulatedBench(load_campaign(path)) as bench,
+        SimulatedBench(load_once(path)) as bench,
         closing(Rig(bench.campaign, Links(bench.clock), bench.clock, bench.operator)) as rig,
     ):
         session = Session(bench.campaign, rig, lambda kind, **fields: None)

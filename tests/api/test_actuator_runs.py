@@ -25,7 +25,7 @@ from tests.actuators import (
     campaign_file,
 )
 from tests.ptys import pty_to
-from tests.support import CONFIGS, soakcal
+from tests.support import CONFIGS, soakcal, write_campaign
 
 PAGE = Path(__file__).parents[2] / "docs" / "chambers-and-sources.md"
 WEIGHTS = {"profile": "dead-weights", "address": None, "gravity": "9.78 m/s2"}
@@ -50,7 +50,7 @@ def run_and_judge(folder, chamber, source, operate=lambda operator: operator):
         bench = stack.enter_context(SimulatedBench(campaign))
         wired = on_ptys(stack, bench.campaign)
         rig = stack.enter_context(
-            closing(Rig(wired, Links(), bench.clock, operate(bench.operator)))
+            closing(Rig(wired, Links(bench.clock), bench.clock, operate(bench.operator)))
         )
 
         def listen(event, history):
@@ -121,9 +121,13 @@ def test_logging_goes_on_while_a_prompt_waits_and_a_redo_replaces_the_point(tmp_
     "name", ["absolute-sensors", "hand-pump", "strain-gauges", "one-cell-by-hand"]
 )
 def test_a_shipped_campaign_passes_its_check_and_runs_unattended(tmp_path, name):
-    result = soakcal("run", CONFIGS / f"{name}.yaml", "--simulate", "--out", tmp_path)
+    path = CONFIGS / f"{name}.yaml"
+    if name in ("absolute-sensors", "strain-gauges"):
+        # Lighter simulated units halve the cost of the two longest.
+        path = write_campaign(tmp_path, name, simulation={"time_constant": "1 min"})
+    result = soakcal("run", path, "--simulate", "--out", tmp_path / "run")
     assert result.exit_code == 0, result.output
-    assert read_history(tmp_path).safe
+    assert read_history(tmp_path / "run").safe
 
 
 def test_a_leak_shows_behind_a_hand_pump(tmp_path):
