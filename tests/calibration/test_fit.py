@@ -247,3 +247,9 @@ def test_a_saved_calibration_loads_as_it_was(tmp_path):
     assert loaded.units[1].terms == made.units[1].terms
     assert loaded.units[1].identity == made.units[1].identity
     assert loaded.units[1].apply(12, 30).se == made.units[1].apply(12, 30).se
+
+
+def test_temperature_in_counts_is_referred_to_the_middle_of_the_tests():
+    data = make_units(1, seed=18)
+    unit = fit_one(data | {"T": 1000 + 80 * data["T"]})
+    assert unit.surface.reference_temperature == 2600

@@ -82,7 +82,7 @@ def _reference_temperature(lot: Lot) -> float:
     unit = known_unit(lot.units[0].unit.temperature_unit)
     room = round(convert(_ROOM_C, "degC", unit), 9) if unit in ("degF", "K") else _ROOM_C
     cold, hot = float(tested.min()), float(tested.max())
-    near = 0.1 * (hot - cold)
+    near = min(0.1 * (hot - cold), _LEAST_SWING)
     return room if cold - near <= room <= hot + near else float(f"{(cold + hot) / 2:.3g}")
 
 
