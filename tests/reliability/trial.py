@@ -135,9 +135,10 @@ class Trial:
         world, kind = self.world, event["event"]
         self.soaked |= kind == "soak_start"
         if kind == "point":
-            temperatures = world.masses.core_c
-            outputs = np.diag(world.true_outputs(np.full(3, world.applied), temperatures))
-            self.truth[event["seq"]] = (event, outputs, world.applied, temperatures[0])
+            # Not `applied`: a regulator may fail between the last reading and this event.
+            stimulus, temperatures = world.stimulus.at(world.time_s), world.masses.core_c
+            outputs = np.diag(world.true_outputs(np.full(3, stimulus), temperatures))
+            self.truth[event["seq"]] = (event, outputs, stimulus, temperatures[0])
         elif kind == "paused":
             send_request(self.bench.folder, "resume")
         ending = self.mishap or kind in ("stopped", "safe", "complete")
