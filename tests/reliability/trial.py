@@ -141,7 +141,7 @@ class Trial:
             self.truth[event["seq"]] = (event, outputs, stimulus, temperatures[0])
         elif kind == "paused":
             send_request(self.bench.folder, "resume")
-        ending = self.mishap or kind in ("stopped", "safe", "complete")
+        ending = self.mishap or history.paused or kind in ("stopped", "safe", "complete")
         if not ending and self.mishaps and self.mishaps[0][0] <= world.time_s:
             self._act(self.mishaps.pop(0)[1])
 
