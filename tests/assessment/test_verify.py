@@ -4,6 +4,8 @@ import pytest
 
 from soakcal import BenchError
 from soakcal.api.verify import verify
+from soakcal.exporter import read_tables
+from soakcal.journal import read_history
 from tests.assessment.conftest import SHORT
 from tests.assessment.support import judged, rows_of
 from tests.support import soakcal, soakcal_json, write_campaign
@@ -66,6 +68,39 @@ def test_a_unit_that_shifted_fails_and_a_refit_does_not_clear_it(run, tmp_path):
     assert judged(run)[0]["0089"].verdict.outcome == "pass"
 
 
+def tabled(run):
+    manifests = sorted(run.glob("tables/*/manifest.json"))
+    return [[unit["serial"] for unit in json.loads(m.read_bytes())["units"]] for m in manifests]
+
+
+def test_a_unit_that_fails_loses_its_tables_and_the_others_keep_theirs(run, tmp_path):
+    own = ("--shunt", 250, "--max-error", 0.002, "--grid-size", "33x17")
+    soakcal("export", run, "--target", "c-fixed", "--out", run / "tables" / "c-fixed", *own)
+    assert tabled(run) == [["0089", "=1+1"]] * 3
+    before = read_tables(run / "tables" / "c-fixed")["=1+1"]
+    shifted = {"time_constant": "2 min", "units": {"0089": {"zero": "0.7 %"}}}
+    campaign = write_campaign(tmp_path / "later", **SHORT | {"simulation": shifted})
+    assert "0089" in verify(run, simulate=True, campaign=campaign).assessment.failed
+
+    assert tabled(run) == [["=1+1"]] * 3
+    after = read_tables(run / "tables" / "c-fixed")["=1+1"]
+    assert list(after.table.numbers()) == list(before.table.numbers())
+    units, warnings = judged(run)
+    assert units["0089"].verification and units["0089"].verdict.outcome == "fail"
+    assert units["=1+1"].verification and not warnings
+
+
+def test_a_unit_that_missed_readings_gets_its_table_back_by_passing(run, tmp_path):
+    fault = {"kind": "open-loop", "on": "0089", "at": f"{read_history(run).elapsed_s + 1200} s"}
+    loose = {"time_constant": "2 min", "faults": [fault]}
+    campaign = write_campaign(tmp_path / "later", **SHORT | {"simulation": loose})
+    failed = verify(run, simulate=True, campaign=campaign).assessment.failed
+    assert "no valid reading" in failed["0089"] and tabled(run) == [["=1+1"]] * 2
+    unit = verify(run, simulate=True).assessment.units[0]
+    assert (unit.verdict.outcome, unit.exported) == ("pass", True) and unit.verification
+    assert tabled(run) == [["0089", "=1+1"]] * 2
+
+
 def test_it_counts_until_the_table_changes(run):
     verify(run, simulate=True)
     again = ("export", run, "--target", "c-float", "--out", run / "tables" / "c-float")
@@ -88,6 +123,7 @@ def test_the_table_is_read_from_its_file_and_not_from_the_model(run):
 
     result = soakcal("verify", run, "--simulate")
     assert "Failed: unit 0089" in result.stdout and "strays from the model" in result.stdout
+    assert "tables/c-float still holds a table for the failed unit" in result.stdout
     assert "Failed: unit 0089" not in soakcal("verify", run, "--simulate", "--target", "csv").stdout
 
 

@@ -1,10 +1,11 @@
 """Judge a calibration by all that its folder holds: tables, verifications and exclusions."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from soakcal.api.exclusions import holds, read_exclusions
+from soakcal.api.table_folders import table_folder, table_folders, withheld_tables
 from soakcal.api.verifications import (
     Verification,
     fingerprint,
@@ -18,7 +19,7 @@ from soakcal.assessment.results import Assessment, Exclusion, VerificationRun
 from soakcal.calibration.results import Calibration, UnitCalibration
 from soakcal.config import Campaign
 from soakcal.config.export import ExportSettings
-from soakcal.exporter import Compensator, best_readable, best_target, build_tables, read_tables
+from soakcal.exporter import Compensator, best_target, build_tables, read_tables
 
 
 def assess_folder(
@@ -44,12 +45,15 @@ def _assess(
     exclusions = read_exclusions(folder)
     checks = list(read_verifications(folder, exclusions).values())
     target = checks[-1].record.target if checks else None
-    tables, warnings = _tables(calibration, folder if from_files else None, target)
+    place = table_folder(folder, target) if folder and from_files else None
+    exported, warnings = _exported(calibration, place)
+    tables = exported | _unexported(calibration, place, exported, checks)
     units, counted, lapsed = [], {}, []
     for unit in calibration.units:
         table = tables.get(unit.serial)
         evidence, counted[unit.serial] = _evidence(unit, campaign, table, checks)
-        units.append(assess_unit(unit, replace(evidence, simulated=calibration.simulated), brief))
+        assessed = assess_unit(unit, replace(evidence, simulated=calibration.simulated), brief)
+        units.append(replace(assessed, exported=unit.serial in exported))
         if evidence.superseded and not evidence.verified:
             lapsed.append(unit.serial)
     runs = tuple(
@@ -71,14 +75,14 @@ def _assess(
         for path in verification_folders(folder).values()
         if not is_finished(path)
     ]
+    if folder and from_files:
+        warnings += _left_behind(folder, Assessment(tuple(units)).failed)
     return Assessment(tuple(units), tuple(warnings), _concerning(calibration, exclusions), runs)
 
 
-def _tables(
-    calibration: Calibration, folder: Path | None, verified_target: str | None
+def _exported(
+    calibration: Calibration, place: Path | None
 ) -> tuple[dict[str, Compensator], list[str]]:
-    """Those in the folder, and for a judged unit that has none, the one it would be given."""
-    place = table_folder(folder, verified_target) if folder else None
     found = read_tables(place) if place else {}
     mine = {unit.serial: unit for unit in calibration.units if unit.serial in found}
     tables = {s: found[s] for s, unit in mine.items() if found[s].identity == unit.identity}
@@ -88,19 +92,34 @@ def _tables(
             f"tables/{place.name} holds a table from an earlier calibration for {_named(stale)}. "
             "Export again."
         )
-    lacking = [u for u in calibration.units if u.spec.tolerance_percent and u.serial not in tables]
+    return tables, warnings
+
+
+def _unexported(
+    calibration: Calibration,
+    place: Path | None,
+    exported: Collection[str],
+    checks: Sequence[Verification],
+) -> dict[str, Compensator]:
+    """For a judged unit that has no table: the one it lost by failing, or the one it would get."""
+    verified = {serial for check in checks for serial in check.record.fingerprints}
+    tables = withheld_tables(calibration, place, verified) if place and verified else {}
+    known = {*exported, *tables}
+    lacking = [u for u in calibration.units if u.spec.tolerance_percent and u.serial not in known]
     if lacking:
         settings = ExportSettings.of(calibration.campaign)
         rest = replace(calibration, units=tuple(lacking))
         tables |= build_tables(rest, settings, best_target(settings.targets))
-    return tables, warnings
+    return tables
 
 
-def table_folder(folder: Path, target: str | None) -> Path | None:
-    """That of this target if there is one, and otherwise the one nearest to firmware."""
-    if target and (folder / "tables" / target / "manifest.json").is_file():
-        return folder / "tables" / target
-    return best_readable(folder / "tables")
+def _left_behind(folder: Path, failed: Collection[str]) -> list[str]:
+    return [
+        f"tables/{each.path.name} still holds a table for the failed {_named(held)}. "
+        "Do not use it. Export again."
+        for each in table_folders(folder)
+        if (held := [serial for serial in failed if serial in each.serials])
+    ]
 
 
 def _evidence(

@@ -7,7 +7,7 @@ from pathlib import Path
 from soakcal.api import PathName
 from soakcal.api.measuring import measure_into
 from soakcal.api.plan import schedule_for
-from soakcal.api.results import Results, publish, write_results
+from soakcal.api.results import Results, write_results
 from soakcal.api.verifications import is_finished, verification_folders
 from soakcal.api.verify import verify
 from soakcal.bench.run import Listener
@@ -35,7 +35,5 @@ def run(
     if not resolved.verify.after_run or verified or not has_tables:
         return results
     checked = verify(folder, simulate=simulate, listener=listener)
-    if checked.assessment.failed.keys() - results.assessment.failed.keys():
-        return publish(checked.calibration, folder)  # takes their tables back
     unwritten = tuple(dict.fromkeys(results.unwritten + checked.unwritten))
-    return replace(checked, exports=results.exports, unwritten=unwritten)
+    return replace(checked, exports=checked.exports or results.exports, unwritten=unwritten)

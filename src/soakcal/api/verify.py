@@ -1,30 +1,35 @@
 """Measure fresh points, and judge them through the exported tables."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from soakcal.api import PathName
-from soakcal.api.judge import table_folder
+from soakcal.api.exclusions import read_exclusions
+from soakcal.api.judge import assess_folder, refused_units
 from soakcal.api.lots import lot_of_run
 from soakcal.api.measuring import measure_into
 from soakcal.api.points_csv import write_rows
 from soakcal.api.records import write_record
 from soakcal.api.results import Results, noting, with_report
 from soakcal.api.stored import load_calibration
+from soakcal.api.table_folders import table_folder, table_folders, withheld_tables
 from soakcal.api.verifications import (
     RECORD_NAME,
     VerificationRecord,
     fingerprint,
     is_finished,
+    read_verifications,
     verification_folder,
     verification_folders,
 )
+from soakcal.assessment.coverage import without_reading
 from soakcal.assessment.fresh_points import verification_soaks
 from soakcal.bench.run import Listener
 from soakcal.calibration.results import Calibration
 from soakcal.config import Campaign, load_campaign
 from soakcal.core.clock import RealClock
 from soakcal.core.errors import InputError
-from soakcal.exporter import Compensator, read_tables
+from soakcal.exporter import Compensator, Export, read_tables
 from soakcal.journal import FILE_NAME, read_events, read_history
 from soakcal.scheduler import timed
 
@@ -83,13 +88,20 @@ def _exported(calibration: Calibration, run: Path, target: str | None) -> dict[s
     remedy = f"`soakcal export {run} --target {name} --out {run / 'tables' / name}` writes them."
     if place is None or place.name != name:
         raise InputError(f"{run / 'tables' / name} holds no tables to verify. {remedy}")
-    found = read_tables(place)
+    found = read_tables(place) | withheld_tables(calibration, place, _unread(run))
     units = [unit for unit in calibration.units if unit.serial in found]
     if not units:
         raise InputError(f"{place} holds no table of any calibrated unit.")
     if any(found[unit.serial].identity != unit.identity for unit in units):
         raise InputError(f"{place} holds tables of an earlier calibration, not the new. {remedy}")
     return {unit.serial: found[unit.serial] for unit in units}
+
+
+def _unread(run: Path) -> list[str]:
+    """Units that missed readings when last verified. A loose wire must not fail them for good."""
+    checks = read_verifications(run, read_exclusions(run)).values()
+    latest = {s: check.points[s] for check in checks for s in check.record.fingerprints}
+    return [serial for serial, points in latest.items() if without_reading(points).any()]
 
 
 def _next_folder(run: Path) -> Path:
@@ -136,4 +148,19 @@ def _conclude(calibration: Calibration, tables: dict[str, Compensator], subfolde
     }
     with noting(unwritten):
         write_rows(subfolder, lot.units, lot.simulated, extra)
-    return with_report(calibration, subfolder.parent, unwritten)
+    exports = _settle_tables(calibration, subfolder.parent, unwritten)
+    return replace(with_report(calibration, subfolder.parent, unwritten), exports=exports)
+
+
+def _settle_tables(calibration: Calibration, run: Path, unwritten: list[str]) -> tuple[Export, ...]:
+    """Take failed units' tables back, and return those of units that have passed after all."""
+    judged = assess_folder(calibration, run, brief=True)
+    passed = {u.serial for u in judged.units if u.verification and u.verdict.outcome != "fail"}
+    # A table that is itself at fault stays, as the verdict is about that file.
+    refused = refused_units(calibration, run) if judged.failed else {}
+    failed = {serial: why for serial, why in judged.failed.items() if serial in refused}
+    exports = []
+    for each in table_folders(run):
+        with noting(unwritten):
+            exports.append(each.rewrite(calibration, failed, passed))
+    return tuple(filter(None, exports))

@@ -23,10 +23,10 @@ def why_unproven(
 ) -> str | None:
     """A unit that gave no valid reading has no error there, and must not pass for that."""
     latest = checks[-1] if checks else None
-    if latest and (invalid := _invalid(latest)).any():
+    if latest and (invalid := without_reading(latest)).any():
         return f"{_count(latest, invalid)} verification points {_were(latest, invalid)}"
     points = unit.points
-    if campaign is None or not (invalid := _invalid(points)).any():
+    if campaign is None or not (invalid := without_reading(points)).any():
         return None
     temperature = unit.temperatures_of(points)
     placed = np.isfinite(points.stimulus + temperature)
@@ -67,7 +67,7 @@ def excluded(points: Points) -> Bools:
     return np.asarray(np.char.startswith(points.status, EXCLUDED))
 
 
-def _invalid(points: Points) -> Bools:
+def without_reading(points: Points) -> Bools:
     return np.asarray((points.status != OK) & ~excluded(points))
 
 

@@ -83,6 +83,8 @@ class UnitAssessment:
     notes: tuple[str, ...] = ()
     target: str | None = None
     """The export that as-left errors went through. None means the model, for want of a table."""
+    exported: bool = False
+    """Whether that table was read from `tables/`, and not just worked out."""
     as_found_against: str = "the nominal output"
 
 

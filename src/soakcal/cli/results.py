@@ -43,12 +43,9 @@ def _print(results: Results) -> None:
         skipped = (f"unit {s}: {why}" for s, why in export.skipped.items() if s not in told)
         print_notes(f"No {export.target} table", skipped)
     print_notes("Note", dict.fromkeys(note for each in results.exports for note in each.notes))
-    failed = [unit for unit in results.assessment.units if unit.verdict.outcome == "fail"]
     if any(export.units for export in results.exports):
         but = ", for the other units" if told else ""
         click.echo(f"Tables{but}: {results.folder / 'tables'}")
-    elif not results.exports and any(unit.verification for unit in failed):
-        click.echo("tables/ is as it was. Export again to leave the failed units out.")
     click.echo(f"Report: {results.folder / 'report.html'}")
 
 

@@ -52,10 +52,13 @@ class Built:
 
 
 def build_tables(
-    calibration: Calibration, settings: ExportSettings, target: str = "c-float"
+    calibration: Calibration,
+    settings: ExportSettings,
+    target: str = "c-float",
+    leave_out: Collection[str] = (),
 ) -> dict[str, Compensator]:
     """By serial number, the tables that an export would write. A unit may have none."""
-    arithmetic, built, _ = build_lot(calibration, settings, target, ())
+    arithmetic, built, _ = build_lot(calibration, settings, target, leave_out)
     return {
         each.unit.serial: Compensator(
             target,

@@ -54,6 +54,9 @@ def export_tables(
     made = write(Bundle(export, entries, settings, calibration.campaign))
     files = {name: data.encode() if isinstance(data, str) else data for name, data in made.items()}
     manifest = manifest_head(files) | {"version": __version__} | vars(export)
+    manifest["settings"] = settings.model_dump(
+        mode="json", exclude_defaults=True, exclude={"targets"}
+    )
     notes = update_folder(out, files | {MANIFEST: json_bytes(manifest, indent=1)}, old)
     if old and old.get("target") != target:
         notes.append(f"A folder holds one export, so this replaced the {old.get('target')} one.")

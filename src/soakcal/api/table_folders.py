@@ -1,0 +1,72 @@
+"""A folder's `tables/`: which export to judge by, and keeping failed units out of them all."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from soakcal.calibration.results import Calibration
+from soakcal.config.export import ExportSettings
+from soakcal.exporter import Compensator, Export, best_readable, build_tables, export_tables
+from soakcal.exporter.folder import MANIFEST, read_manifest
+
+
+@dataclass(frozen=True)
+class TableFolder:
+    """One export, with what it takes to make the same tables again."""
+
+    path: Path
+    target: str
+    settings: ExportSettings
+    serials: set[str]
+    skipped: dict[str, str]
+
+    def withheld(
+        self, calibration: Calibration, serials: Collection[str]
+    ) -> dict[str, Compensator]:
+        """The tables that these units would have here, had they not been skipped."""
+        wanted = self.skipped.keys() & set(serials)
+        if not wanted:
+            return {}
+        others = (self.serials | self.skipped.keys()) - wanted
+        return build_tables(self._lot(calibration), self.settings, self.target, others)
+
+    def rewrite(
+        self, calibration: Calibration, withdraw: Mapping[str, str], restore: Collection[str]
+    ) -> Export | None:
+        """None where nothing has to change, or where only the user's template could change it."""
+        refused = {s: why for s, why in self.skipped.items() if s not in restore}
+        refused |= {s: why for s, why in withdraw.items() if s in self.serials}
+        if refused == self.skipped or self.target == "template":
+            return None
+        return export_tables(self._lot(calibration), self.target, self.settings, self.path, refused)
+
+    def _lot(self, calibration: Calibration) -> Calibration:
+        """Integer scaling depends on which units were exported together."""
+        named = self.serials | self.skipped.keys()
+        units = tuple(unit for unit in calibration.units if unit.serial in named)
+        return replace(calibration, units=units, unfitted=())
+
+
+def table_folders(folder: Path) -> Iterator[TableFolder]:
+    for path in sorted(each.parent for each in folder.glob(f"tables/*/{MANIFEST}")):
+        manifest = read_manifest(path) or {}
+        try:
+            settings = ExportSettings.model_validate(manifest["settings"])
+            target, skipped = manifest["target"], dict(manifest["skipped"])
+        except (ValueError, LookupError, TypeError):
+            continue  # not an export of soakcal's
+        yield TableFolder(path, target, settings, manifest["serials"], skipped)
+
+
+def table_folder(folder: Path, target: str | None) -> Path | None:
+    """That of this target if there is one, and otherwise the one nearest to firmware."""
+    if target and (folder / "tables" / target / MANIFEST).is_file():
+        return folder / "tables" / target
+    return best_readable(folder / "tables")
+
+
+def withheld_tables(
+    calibration: Calibration, place: Path, serials: Collection[str]
+) -> dict[str, Compensator]:
+    found = (each for each in table_folders(place.parent.parent) if each.path == place)
+    return next((each.withheld(calibration, serials) for each in found), {})
