@@ -76,13 +76,15 @@ def tabled(run):
 def test_a_unit_that_fails_loses_its_tables_and_the_others_keep_theirs(run, tmp_path):
     own = ("--shunt", 250, "--max-error", 0.002, "--grid-size", "33x17")
     soakcal("export", run, "--target", "c-fixed", "--out", run / "tables" / "c-fixed", *own)
-    assert tabled(run) == [["0089", "=1+1"]] * 3
+    for target in ("hex", "lua", "st", "json", "linear"):
+        soakcal("export", run, "--target", target, "--out", run / "tables" / target)
+    assert tabled(run) == [["0089", "=1+1"]] * 8
     before = read_tables(run / "tables" / "c-fixed")["=1+1"]
     shifted = {"time_constant": "2 min", "units": {"0089": {"zero": "0.7 %"}}}
     campaign = write_campaign(tmp_path / "later", **SHORT | {"simulation": shifted})
     assert "0089" in verify(run, simulate=True, campaign=campaign).assessment.failed
 
-    assert tabled(run) == [["=1+1"]] * 3
+    assert tabled(run) == [["=1+1"]] * 8
     after = read_tables(run / "tables" / "c-fixed")["=1+1"]
     assert list(after.table.numbers()) == list(before.table.numbers())
     units, warnings = judged(run)

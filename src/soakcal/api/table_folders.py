@@ -4,9 +4,18 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from soakcal.api.verifications import fingerprint
 from soakcal.calibration.results import Calibration
 from soakcal.config.export import ExportSettings
-from soakcal.exporter import Compensator, Export, best_readable, build_tables, export_tables
+from soakcal.core.errors import InputError
+from soakcal.exporter import (
+    Compensator,
+    Export,
+    best_readable,
+    build_tables,
+    export_tables,
+    read_tables,
+)
 from soakcal.exporter.folder import MANIFEST, read_manifest
 
 
@@ -33,12 +42,26 @@ class TableFolder:
     def rewrite(
         self, calibration: Calibration, withdraw: Mapping[str, str], restore: Collection[str]
     ) -> Export | None:
-        """None where nothing has to change, or where only the user's template could change it."""
+        """None where nothing has to change, or where the other units' tables would change too."""
         refused = {s: why for s, why in self.skipped.items() if s not in restore}
         refused |= {s: why for s, why in withdraw.items() if s in self.serials}
-        if refused == self.skipped or self.target == "template":
+        if refused == self.skipped or not self._is_reproducible(calibration):
             return None
         return export_tables(self._lot(calibration), self.target, self.settings, self.path, refused)
+
+    def _is_reproducible(self, calibration: Calibration) -> bool:
+        """Not so if a table was edited, is of another model, or came from the user's template."""
+        try:
+            found = read_tables(self.path)
+        except InputError:
+            return False
+        lot = self._lot(calibration)
+        built = build_tables(lot, self.settings, self.target, self.skipped)
+        return found.keys() == built.keys() and all(
+            fingerprint(unit, found[unit.serial]) == fingerprint(unit, built[unit.serial])
+            for unit in lot.units
+            if unit.serial in built
+        )
 
     def _lot(self, calibration: Calibration) -> Calibration:
         """Integer scaling depends on which units were exported together."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from soakcal.api import PathName
 from soakcal.api.exclusions import read_exclusions
-from soakcal.api.judge import assess_folder, refused_units
+from soakcal.api.judge import assess_folder
 from soakcal.api.lots import lot_of_run
 from soakcal.api.measuring import measure_into
 from soakcal.api.points_csv import write_rows
@@ -156,11 +156,8 @@ def _settle_tables(calibration: Calibration, run: Path, unwritten: list[str]) ->
     """Take failed units' tables back, and return those of units that have passed after all."""
     judged = assess_folder(calibration, run, brief=True)
     passed = {u.serial for u in judged.units if u.verification and u.verdict.outcome != "fail"}
-    # A table that is itself at fault stays, as the verdict is about that file.
-    refused = refused_units(calibration, run) if judged.failed else {}
-    failed = {serial: why for serial, why in judged.failed.items() if serial in refused}
     exports = []
     for each in table_folders(run):
         with noting(unwritten):
-            exports.append(each.rewrite(calibration, failed, passed))
+            exports.append(each.rewrite(calibration, judged.failed, passed))
     return tuple(filter(None, exports))
