@@ -5,7 +5,8 @@ import pytest
 
 from soakcal import InputError
 from soakcal.assessment.gum import Term, combine
-from soakcal.assessment.verdict import acceptance_limit
+from soakcal.assessment.results import Budget
+from soakcal.assessment.verdict import acceptance_limit, decide
 from soakcal.config import load_campaign
 from tests.assessment.support import assessed, made_points
 from tests.support import need_module, write_campaign
@@ -140,3 +141,17 @@ def test_a_unit_does_not_pass_for_want_of_readings(tmp_path, rows, status, outco
 def test_bad_settings_are_refused_with_their_line(tmp_path, changes, message):
     with pytest.raises(InputError, match=rf"line \d+.*{message}"):
         load_campaign(write_campaign(tmp_path, **changes))
+
+
+@pytest.mark.parametrize(
+    ("worst", "expanded", "words"),
+    [
+        (0.05512, 0.1312, "0.06 %, is within the acceptance limit of 0.12 %"),
+        (0.04123, 0.0501, "0.041 %, is within the acceptance limit of 0.200 %"),
+        (0.04123, 0.0501, "U = 0.050 %"),
+        (0.1192, 0.1312, "0.1192 %, is within tolerance but not proven"),
+        (0.2512, 0.1312, "0.251 %, is beyond"),
+    ],
+)
+def test_the_verdict_is_rounded_to_u_unless_that_hides_the_failure(worst, expanded, words):
+    assert words in decide("guard-band", 0.25, worst, Budget((), 2, 0, 0, expanded)).reason

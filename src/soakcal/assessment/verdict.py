@@ -4,6 +4,7 @@ import math
 
 from soakcal.assessment.results import Budget, Verdict
 from soakcal.config.uncertainty import DecisionRule
+from soakcal.core.estimate import round_to_uncertainty
 
 NOT_JUDGED = Verdict("not judged", "none", "it has no tolerance")
 _RULES: dict[DecisionRule, str] = {
@@ -26,6 +27,20 @@ def acceptance_limit(rule: DecisionRule, tolerance: float, expanded: float) -> f
     return tolerance - expanded
 
 
+def _rounded(worst: float, limit: float, tolerance: float, expanded: float) -> tuple[str, str]:
+    """The error and its limit, rounded to U, or finer if that would hide why a unit fails."""
+    if not math.isfinite(worst):
+        return "", ""
+    step, exceeded = max(expanded, 1e-5), tolerance if worst > tolerance else limit
+    for finer in range(6):
+        error, accepted, bound = (
+            round_to_uncertainty(each, step / 10**finer)[0] for each in (worst, limit, exceeded)
+        )
+        if worst <= limit or float(error) > max(float(bound), exceeded):
+            break
+    return error, accepted
+
+
 def decide(
     rule: DecisionRule,
     tolerance: float,
@@ -37,13 +52,14 @@ def decide(
     expanded = budget.expanded_percent
     limit = acceptance_limit(rule, tolerance, expanded)
     passed = worst <= limit and not unproven
-    error = f"its worst error, {worst:.3g} %,"
+    shown, shown_limit = _rounded(worst, limit, tolerance, expanded)
+    error = f"its worst error, {shown} %,"
     allowed = f"the tolerance of {tolerance:g} %"
-    guarded = f"{allowed}, with U = {expanded:.2g} %"
+    guarded = f"{allowed}, with U = {round_to_uncertainty(0, expanded)[1]} %"
     if unproven:
         reason = unproven
     elif passed:
-        reason = f"{error} is within the acceptance limit of {limit:.3g} % ({guarded})"
+        reason = f"{error} is within the acceptance limit of {shown_limit} % ({guarded})"
     elif not math.isfinite(worst):
         reason = "its response cannot be turned back into a stimulus"
     elif worst > tolerance:
@@ -53,7 +69,7 @@ def decide(
     else:
         reason = (
             f"{error} is within tolerance but not proven so: the acceptance limit is "
-            f"{limit:.3g} % ({guarded})"
+            f"{shown_limit} % ({guarded})"
         )
     return Verdict(
         "pass" if passed else "fail", _RULES[rule], reason, budget.missing, max(limit, 0)
