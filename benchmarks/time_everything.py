@@ -77,7 +77,7 @@ JOBS = {
     "status": ("status run", lambda: soakcal.status("run")),
     "safe": ("safe campaign.yaml --simulate", lambda: soakcal.safe("campaign.yaml", simulate=True)),
     "verify": ("verify run --simulate", lambda: soakcal.verify("api-run", simulate=True)),
-    "exclude": ("exclude run --soak 1 --step 1 --reason knocked", None),
+    "exclude": ("exclude run --soak 2nd --step 2nd --reason knocked", None),
     "fit a run": ("fit run --out refit", lambda: soakcal.fit("run")),
     "report a run": ("report run", lambda: soakcal.write_report("run")),
     "fit a CSV": (f"fit lot.csv {options(LOT)} --out lot", lambda: soakcal.fit("lot.csv", **LOT)),

@@ -22,8 +22,9 @@ def test_an_exclusion_is_recorded_survives_a_refit_and_can_be_taken_back(run):
     raw, points = ((run / name).read_bytes() for name in ("journal.jsonl", "points.csv"))
     whole = load_calibration(run).unit("0089").n
     result = soakcal(
-        "exclude", run, "--unit", "0089", "--soak", 2, "--step", 1, "--reason", "=a, b"
+        "exclude", run, "--unit", "0089", "--soak", "3rd", "--step", "2nd", "--reason", "=a, b"
     )
+    assert "the 3rd soak, the 2nd step" in result.stdout
     assert "Excluded: unit 0089" in result.stdout and "--undo 1" in result.stdout
     left_out = [
         (r["unit"], r["soak"], r["step"], r["status"]) for r in rows_of(run) if r["status"] != "ok"
@@ -69,8 +70,11 @@ def test_other_data_in_the_same_folder_inherit_no_exclusion(tmp_path):
         (("--soak", 1, "--reason", " "), "give a reason"),
         (("--unit", "0089"), "name the points"),
         (("--step", 1), "name the points"),
-        (("--soak", 99), "soaks run from 0 to"),
-        (("--soak", 1, "--unit", "089"), "Did you mean '0089'"),
+        (("--soak", "111th"), "matches the 111th soak. The last is the "),
+        (("--soak", 2), "°C) for soak 2 of the plan, the progress or the report, or --soak 3rd"),
+        (("--soak", "1st", "--step", 0), "Write --step 1st for the rows with step 0"),
+        (("--soak", "0th"), "as 1st, 2nd"),
+        (("--soak", "1st", "--unit", "089"), "Did you mean '0089'"),
         (("--undo", 1), "In force: none"),
         (("--verification", 1), "no finished verification-1"),
     ],

@@ -1,7 +1,9 @@
 """Exclude points with a reason, or take an exclusion back, and compute the results again."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,7 @@ from soakcal.calibration.results import Calibration
 from soakcal.core.clock import RealClock
 from soakcal.core.errors import InputError, suggest
 from soakcal.core.points import OK, Points
+from soakcal.report.numbers import measured, ordinal
 
 _LONGEST_REASON = 200
 
@@ -28,24 +31,25 @@ def exclude(
     reason: str,
     *,
     unit: str | Sequence[str] = (),
-    soak: int | None = None,
-    step: int | None = None,
+    soak: str | None = None,
+    step: str | None = None,
     point: int | None = None,
     verification: int | None = None,
     undo: int | None = None,
 ) -> Results:
-    """Exclude the points that match all that is given, numbered as in `points.csv`.
+    """Exclude the points that match all that is given.
 
+    `soak` and `step` are ordinals, such as "3rd". `point` is the column of `points.csv`.
     `undo` takes back the exclusion of that number instead. Both stay on record.
     """
     place, reason = Path(folder), _checked(reason)
     calibration, exclusions = load_calibration(place), read_exclusions(place)
     serials = (unit,) if isinstance(unit, str) else tuple(unit)
     given = {"soak": soak, "step": step, "point": point}
-    where = {name: value for name, value in given.items() if value is not None}
+    given = {name: value for name, value in given.items() if value is not None}
     now = RealClock().utc().isoformat(timespec="seconds")
     if undo is not None:
-        if serials or where or verification is not None:
+        if serials or given or verification is not None:
             raise InputError("--undo takes back a whole exclusion, so name no points with it")
         index = _index_in_force(exclusions, undo)
         exclusions[index] = replace(exclusions[index], undone_utc=now, undone_reason=reason)
@@ -53,6 +57,7 @@ def exclude(
         if soak is None and (step is not None or (point is None and verification is None)):
             raise InputError("name the points with --soak, --soak and --step, or --point")
         units = _candidates(calibration, place, exclusions, verification, serials)
+        where = {name: _position(name, value, units[0]) for name, value in given.items()}
         points = tuple(each for points in units for each in _matching(points, where))
         if not points:
             raise InputError(_nothing_matches(units[0], where))
@@ -107,6 +112,32 @@ def _candidates(
     return [points for serial, points in units.items() if not serials or serial in serials]
 
 
+def _position(name: str, given: object, points: Points) -> int:
+    """People count soaks from 1 and points.csv from 0, so a bare number could be either."""
+    if name == "point" and isinstance(given, Integral):
+        return int(given)
+    match = re.fullmatch(r"([0-9]{1,9})(st|nd|rd|th)?", str(given).strip().lower())
+    if not match or (match[2] and not int(match[1])):
+        raise InputError(f"write --{name} as 1st, 2nd, 3rd and so on, not '{given}'")
+    number = int(match[1])
+    if match[2]:
+        return number - 1
+
+    def option(position: int) -> str:
+        text, used = f"--{name} {ordinal(position)}", points.used()
+        if name == "soak" and used.temperature is not None and np.any(used.soak == position):
+            degrees = f"{used.temperature[used.soak == position].mean():.1f}"
+            text += f" (at {measured(degrees, used.unit.temperature_unit)})"
+        return text
+
+    shown = f"{option(number - 1)} for {name} {number} of the plan, the progress or the report, or "
+    raise InputError(
+        f"--{name} needs an ordinal, as points.csv counts from 0 and people from 1. Write "
+        f"{shown if number else ''}{option(number)} for the rows with {name} {number} in "
+        "points.csv."
+    )
+
+
 def _numbers(points: Points) -> dict[str, np.ndarray]:
     return points.columns() | {"point": np.arange(len(points))}
 
@@ -125,6 +156,11 @@ def _nothing_matches(points: Points, where: dict[str, int]) -> str:
     columns = _numbers(points)
     if lacking := [name for name in where if name not in columns]:
         return f"these points have no {lacking[0]} numbers. Use --point"
-    asked = ", ".join(f"{name} {value}" for name, value in where.items()) or "that"
-    ranges = "".join(f" The {name}s run from 0 to {columns[name].max()}." for name in where)
-    return f"no point that is still in use matches {asked}.{ranges}"
+    asked = ", ".join(named(name, value) for name, value in where.items()) or "that"
+    ends = "".join(f" The last is {named(name, columns[name].max())}." for name in where)
+    return f"no point that is still in use matches {asked}.{ends}"
+
+
+def named(name: str, position: int) -> str:
+    """In words that cannot be taken for the neighbour."""
+    return f"point {position}" if name == "point" else f"the {ordinal(position)} {name}"

@@ -17,9 +17,9 @@ _MOST_SHOWN = 10
 @options.folder_argument
 @click.option("--reason", required=True, help="Why. It is recorded, and printed in the report.")
 @click.option("--unit", metavar="SERIAL", multiple=True, help="Without it, every unit.")
-@click.option("--soak", metavar="N", type=_NUMBER, help="From 0, as in points.csv.")
-@click.option("--step", metavar="N", type=_NUMBER, help="Within that soak, from 0.")
-@click.option("--point", metavar="N", type=_NUMBER, help="Among a unit's points, from 0.")
+@click.option("--soak", metavar="Nth", help="Such as 3rd, which is soak 2 in points.csv.")
+@click.option("--step", metavar="Nth", help="Within that soak, such as 1st.")
+@click.option("--point", metavar="N", type=_NUMBER, help="As in points.csv, from 0.")
 @click.option("--verification", metavar="N", type=_NUMBER, help="Of DIR/verification-N instead.")
 @click.option("--undo", metavar="N", type=_NUMBER, help="Take back exclusion N.")
 @options.json_option
@@ -38,11 +38,16 @@ def command(folder: Path, reason: str, as_json: bool, **choices: Any) -> None:
 
 
 def _print(exclusion: "Exclusion") -> None:
+    from soakcal.api.exclude import named
+
     points = exclusion.points
-    names = ("point", "soak", "step", "stimulus", "temperature", "output")
     for point in points[:_MOST_SHOWN]:
-        known = (f"{n} {value:.6g}" for n in names if (value := getattr(point, n)) is not None)
-        print_notes("Excluded", [f"unit {point.serial}, {', '.join(known)}"])
+        known = {name: value for name, value in vars(point).items() if value is not None}
+        place = [named(n, known[n]) for n in ("point", "soak", "step") if n in known]
+        place += [
+            f"{n} {known[n]:.6g}" for n in ("stimulus", "temperature", "output") if n in known
+        ]
+        print_notes("Excluded", [f"unit {point.serial}, {', '.join(place)}"])
     click.echo(
         f"Recorded {len(points)} in all. `--undo {exclusion.number}` takes this exclusion back."
     )

@@ -46,6 +46,13 @@ def fixed(limits: tuple[float, float], figures: int = 4) -> str:
     return f".{max(figures - 1 - math.floor(math.log10(abs(limits[1] - limits[0]))), 0)}f"
 
 
+def ordinal(position: int) -> str:
+    """`1st` for position 0."""
+    number = position + 1
+    last = 0 if number % 100 in (11, 12, 13) else number % 10
+    return f"{number}{ {1: 'st', 2: 'nd', 3: 'rd'}.get(last, 'th') }"
+
+
 def ranges(numbers: Iterable[int]) -> str:
     """Such as `3 to 7, 12`."""
     steps = groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])

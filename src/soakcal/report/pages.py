@@ -32,6 +32,7 @@ def _templates() -> jinja2.Environment:
         fixed=numbers.fixed,
         labelled=numbers.labelled,
         measured=numbers.measured,
+        ordinal=numbers.ordinal,
         plain=numbers.plain,
         sentence=sentence,
         significant=numbers.significant,

@@ -76,9 +76,9 @@ def residual_plots(unit: UnitCalibration, points: Points, groups: Sequence[Group
 
 def _run_order(points: Points) -> tuple[str, Floats]:
     if points.time_s is None:
-        return "Point, in the order given", np.arange(1.0, len(points) + 1)
+        return "Order given", np.arange(1.0, len(points) + 1)
     ranks = points.time_s.argsort(kind="stable").argsort()
-    return "Point, in the order measured", ranks.astype(float) + 1
+    return "Order measured", ranks.astype(float) + 1
 
 
 def region_plot(
