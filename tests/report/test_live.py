@@ -5,10 +5,12 @@ import socket
 import subprocess
 import time
 from contextlib import closing
+from threading import Thread
 from urllib.parse import urlsplit
 
 import pytest
 
+from soakcal.api.watch import live_server
 from soakcal.journal.control import hold_folder
 from soakcal.report.live import LiveView
 from tests.report.samples import Replay, serving, text_of
@@ -49,6 +51,25 @@ def test_the_command_listens_on_loopback_and_changes_nothing(demo_copy):
         finally:
             process.terminate()
     assert files() == before
+
+
+def test_a_browser_that_waits_for_the_page_gets_it(demo_run, monkeypatch):
+    pages, servers = [], []
+
+    def remember(*where):
+        servers.append(live_server(*where))
+        return servers[0]
+
+    def browse(url):
+        try:
+            pages.append(ask(url)[1])
+        finally:
+            Thread(target=servers[0].shutdown, daemon=True).start()
+
+    monkeypatch.setattr("soakcal.api.watch.live_server", remember)
+    monkeypatch.setattr("click.launch", browse)
+    assert soakcal("watch", demo_run, "--open").exit_code == 0
+    assert "All soaks are done" in text_of(pages[0])
 
 
 def test_bad_input_is_explained(demo_run, tmp_path):

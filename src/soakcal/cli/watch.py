@@ -1,5 +1,6 @@
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
 import click
 
@@ -28,5 +29,6 @@ def command(folder: Path, host: str, port: int, open_browser: bool, as_json: boo
         else:
             click.echo(f"Live page: {server.url}\nCtrl-C ends the page. It does not stop the run.")
         if open_browser:
-            click.launch(server.url)
+            # Some browsers return only once they have the page, or are closed.
+            Thread(target=click.launch, args=[server.url], daemon=True).start()
         server.serve_forever()
