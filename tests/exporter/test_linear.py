@@ -65,7 +65,7 @@ def test_the_simulated_keysight_reads_pressure_after_the_commands(demo_run, tmp_
         ):
             daq.answer(f"CONF:VOLT:DC 10,(@{slot.channel})")
             milliamps = float(daq.answer("READ?")) / slot.resistor * 1000
-            for command in (tmp_path / f"{stated.name}.scpi").read_text().splitlines():
+            for command in (tmp_path / f"SIMULATED_{stated.name}.scpi").read_text().splitlines():
                 daq.answer(command)
             assert "No error" in daq.answer("SYST:ERR?")
             expected = unit.stimulus_at(milliamps, 20)

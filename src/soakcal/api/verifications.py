@@ -25,6 +25,7 @@ class VerificationRecord:
     utc: str
     target: str
     fingerprints: dict[str, str]
+    simulated: bool
 
 
 @dataclass(frozen=True)

@@ -130,13 +130,14 @@ def _age_s(run: Path, subfolder: Path) -> float:
 
 def _conclude(calibration: Calibration, tables: dict[str, Compensator], subfolder: Path) -> Results:
     units = {unit.serial: unit for unit in calibration.units if unit.serial in tables}
+    lot, unwritten = lot_of_run(subfolder), list[str]()
     record = VerificationRecord(
         RealClock().utc().isoformat(timespec="seconds"),
         next(iter(tables.values())).target,
         {serial: fingerprint(unit, tables[serial]) for serial, unit in units.items()},
+        lot.simulated,
     )
     write_record(subfolder / RECORD_NAME, record)
-    lot, unwritten = lot_of_run(subfolder), list[str]()
     compensated = {
         serial: tables[serial].apply(points.output, units[serial].temperatures_of(points))
         for points in lot.units

@@ -31,7 +31,8 @@ def write(bundle: Bundle) -> Files:
         records.append(record)
         vectors += [unit | vars(vector) for vector in entry.about.test_vectors]
         if record["keysight_input"]:
-            files[f"{entry.about.name}.scpi"] = _commands(record)
+            mark = "SIMULATED_" * bundle.export.simulated  # SCPI has no comments
+            files[f"{mark}{entry.about.name}.scpi"] = _commands(record)
     return files | {
         _FILE: as_csv(records),
         "test-vectors.csv": as_csv(vectors),
