@@ -103,6 +103,16 @@ def test_a_unit_that_missed_readings_gets_its_table_back_by_passing(run, tmp_pat
     assert tabled(run) == [["0089", "=1+1"]] * 2
 
 
+def test_an_export_that_is_not_judged_is_still_watched(run):
+    soakcal("export", run, "--target", "linear", "--out", run / "tables" / "linear")
+    assert (run / "tables" / "linear" / "SIMULATED_unit_0089.scpi").exists()
+    (run / "tables" / "csv" / "tables.csv").write_text("")
+    assert judged(run)[1] == ("tables/csv has changed since its export: tables.csv.",)
+    soakcal("exclude", run, "--unit", "0089", "--point", 3, "--reason", "knocked")
+    (warning,) = judged(run)[1]
+    assert "tables/linear holds a table from an earlier calibration for unit 0089" in warning
+
+
 def test_it_counts_until_the_table_changes(run):
     verify(run, simulate=True)
     again = ("export", run, "--target", "c-float", "--out", run / "tables" / "c-float")

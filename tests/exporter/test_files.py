@@ -74,6 +74,15 @@ def test_reading_back_sees_an_edit_to_the_shipped_file(target, name, tmp_path):
         read_tables(tmp_path)
 
 
+@pytest.mark.parametrize("limits", ["20.0f, 20.0f", "NAN, 50.0f", "50.0f, 20.0f"])
+def test_limits_that_would_lead_outside_the_table_are_refused(tmp_path, limits):
+    soakcal.export(LOT, "c-float", tmp_path)
+    path = tmp_path / "soakcal_tables.c"
+    path.write_text(re.sub(r"(    unit_\w+), [^,]+, [^,]+", rf"\1, {limits}", path.read_text()))
+    with pytest.raises(soakcal.InputError, match="do not ascend"):
+        read_tables(tmp_path)
+
+
 def test_an_edited_evaluator_is_not_vouched_for(tmp_path):
     soakcal.export(LOT, "c-float", tmp_path)
     path = tmp_path / "soakcal.c"

@@ -1,6 +1,6 @@
 """Judge a calibration by all that its folder holds: tables, verifications and exclusions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -46,7 +46,7 @@ def _assess(
     checks = list(read_verifications(folder, exclusions).values())
     target = checks[-1].record.target if checks else None
     place = table_folder(folder, target) if folder and from_files else None
-    exported, warnings = _exported(calibration, place)
+    exported, warnings = _exported(calibration, place), []
     tables = exported | _unexported(calibration, place, exported, checks)
     units, counted, lapsed = [], {}, []
     for unit in calibration.units:
@@ -76,23 +76,14 @@ def _assess(
         if not is_finished(path)
     ]
     if folder and from_files:
-        warnings += _left_behind(folder, Assessment(tuple(units)).failed)
+        warnings += _unsound_tables(calibration, folder, Assessment(tuple(units)).failed)
     return Assessment(tuple(units), tuple(warnings), _concerning(calibration, exclusions), runs)
 
 
-def _exported(
-    calibration: Calibration, place: Path | None
-) -> tuple[dict[str, Compensator], list[str]]:
+def _exported(calibration: Calibration, place: Path | None) -> dict[str, Compensator]:
     found = read_tables(place) if place else {}
-    mine = {unit.serial: unit for unit in calibration.units if unit.serial in found}
-    tables = {s: found[s] for s, unit in mine.items() if found[s].identity == unit.identity}
-    warnings = []
-    if place and (stale := [serial for serial in mine if serial not in tables]):
-        warnings.append(
-            f"tables/{place.name} holds a table from an earlier calibration for {_named(stale)}. "
-            "Export again."
-        )
-    return tables, warnings
+    mine = (unit for unit in calibration.units if unit.serial in found)
+    return {u.serial: found[u.serial] for u in mine if found[u.serial].identity == u.identity}
 
 
 def _unexported(
@@ -113,13 +104,20 @@ def _unexported(
     return tables
 
 
-def _left_behind(folder: Path, failed: Collection[str]) -> list[str]:
-    return [
-        f"tables/{each.path.name} still holds a table for the failed {_named(held)}. "
-        "Do not use it. Export again."
-        for each in table_folders(folder)
-        if (held := [serial for serial in failed if serial in each.serials])
-    ]
+def _unsound_tables(
+    calibration: Calibration, folder: Path, failed: Collection[str]
+) -> Iterator[str]:
+    """Only one export is judged, but any of them may be the one that is flashed."""
+    identities = {unit.serial: unit.identity for unit in calibration.units}
+    for each in table_folders(folder):
+        name, held = f"tables/{each.path.name}", each.identities
+        if stale := [s for s in held if identities.get(s) != held[s]]:
+            old = f"a table from an earlier calibration for {_named(stale)}"
+            yield f"{name} holds {old}. Export again."
+        if bad := [serial for serial in failed if serial in held]:
+            yield f"{name} still holds a table for the failed {_named(bad)}. Export again."
+        if changed := each.changed_files():
+            yield f"{name} has changed since its export: {', '.join(changed[:8])}."
 
 
 def _evidence(

@@ -8,6 +8,7 @@ from soakcal.api.verifications import fingerprint
 from soakcal.calibration.results import Calibration
 from soakcal.config.export import ExportSettings
 from soakcal.core.errors import InputError
+from soakcal.core.files import read_bytes
 from soakcal.exporter import (
     Compensator,
     Export,
@@ -16,7 +17,7 @@ from soakcal.exporter import (
     export_tables,
     read_tables,
 )
-from soakcal.exporter.folder import MANIFEST, read_manifest
+from soakcal.exporter.folder import MANIFEST, MAX_BYTES, digest, read_manifest
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,18 @@ class TableFolder:
     path: Path
     target: str
     settings: ExportSettings
-    serials: set[str]
+    identities: dict[str, str]
+    """Of the calibration that each table was made from, by serial number."""
+    digests: dict[str, str]
     skipped: dict[str, str]
+
+    def changed_files(self) -> list[str]:
+        return [
+            name
+            for name, written in self.digests.items()
+            if not (self.path / name).is_file()
+            or digest(read_bytes(self.path / name, MAX_BYTES)) != written
+        ]
 
     def withheld(
         self, calibration: Calibration, serials: Collection[str]
@@ -36,7 +47,7 @@ class TableFolder:
         wanted = self.skipped.keys() & set(serials)
         if not wanted:
             return {}
-        others = (self.serials | self.skipped.keys()) - wanted
+        others = (self.identities.keys() | self.skipped.keys()) - wanted
         return build_tables(self._lot(calibration), self.settings, self.target, others)
 
     def rewrite(
@@ -44,7 +55,7 @@ class TableFolder:
     ) -> Export | None:
         """None where nothing has to change, or where the other units' tables would change too."""
         refused = {s: why for s, why in self.skipped.items() if s not in restore}
-        refused |= {s: why for s, why in withdraw.items() if s in self.serials}
+        refused |= {s: why for s, why in withdraw.items() if s in self.identities}
         if refused == self.skipped or not self._is_reproducible(calibration):
             return None
         return export_tables(self._lot(calibration), self.target, self.settings, self.path, refused)
@@ -65,7 +76,7 @@ class TableFolder:
 
     def _lot(self, calibration: Calibration) -> Calibration:
         """Integer scaling depends on which units were exported together."""
-        named = self.serials | self.skipped.keys()
+        named = self.identities.keys() | self.skipped.keys()
         units = tuple(unit for unit in calibration.units if unit.serial in named)
         return replace(calibration, units=units, unfitted=())
 
@@ -76,9 +87,10 @@ def table_folders(folder: Path) -> Iterator[TableFolder]:
         try:
             settings = ExportSettings.model_validate(manifest["settings"])
             target, skipped = manifest["target"], dict(manifest["skipped"])
+            identities = {unit["serial"]: unit["identity"] for unit in manifest["units"]}
         except (ValueError, LookupError, TypeError):
             continue  # not an export of soakcal's
-        yield TableFolder(path, target, settings, manifest["serials"], skipped)
+        yield TableFolder(path, target, settings, identities, manifest["files"], skipped)
 
 
 def table_folder(folder: Path, target: str | None) -> Path | None:

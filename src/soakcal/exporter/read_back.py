@@ -10,7 +10,7 @@ from soakcal.exporter.build import Compensator, floating_point
 from soakcal.exporter.folder import MANIFEST, MAX_BYTES, digest, read_manifest
 from soakcal.exporter.targets.registry import TARGETS
 
-_EVALUATORS = ("soakcal.c", "soakcal_fixed.c")
+_EVALUATORS = ("soakcal.c", "soakcal.h", "soakcal_fixed.c", "soakcal_fixed.h")
 
 
 def best_target(targets: Iterable[str]) -> str:
@@ -40,7 +40,7 @@ def read_tables(folder: Path) -> dict[str, Compensator]:
     try:
         arithmetic = Fixed(**manifest["scaling"]) if manifest["scaling"] else floating_point(target)
         tables = TARGETS[target].read(folder, manifest)
-        return {
+        found = {
             unit["serial"]: Compensator(
                 target,
                 tables[unit["name"]].converted(*[arithmetic.cast] * 4),
@@ -52,6 +52,10 @@ def read_tables(folder: Path) -> dict[str, Compensator]:
             )
             for unit in manifest["units"]
         }
+        for serial, each in found.items():
+            if not each.table.has_sound_axes:
+                raise ValueError(f"the limits of unit {serial} do not ascend")
+        return found
     except (ValueError, LookupError, TypeError, OverflowError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(

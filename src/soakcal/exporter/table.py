@@ -59,6 +59,12 @@ class Table:
         return bool(self.temperature_limits[0] < self.temperature_limits[1])
 
     @property
+    def has_sound_axes(self) -> bool:
+        """Without them, finding a cell would divide by zero or leave the table."""
+        axes = [self.raw_limits, self.temperature_limits if len(self.cells) > 1 else _empty()]
+        return all(np.isfinite(axis).all() and (axis[:-1] < axis[1:]).all() for axis in axes)
+
+    @property
     def curvature(self) -> Numbers:
         """Every term, for each row."""
         return np.hstack([self.cells[:, 2:], np.tile(self.shared, (len(self.cells), 1))])
