@@ -50,6 +50,23 @@ SAME = {
     "remarks": CLEAN.replace("\n2.5", "\n# paused, door open\nSoak two\n2.5"),
     "repeated header": CLEAN.replace("\n2.5", f"\nSamples,2,2\n{HEADER}\n2.5"),
     "units in cells": "Load,Temp (°F),mA\n0 N,14°F,4.0591\n2.5 N,68°F,6.25\n1200 N,122°F,20.0235",
+    "times and settings below the header": f"{HEADER}\nN,°F,mA\n"
+    + "2027-01-02 03:00," * 3
+    + f"\n5 ms,5 ms,5 ms\n{BODY}",
+    "metadata that end in numbers": f"{HEADER}\n{CATMAN}0,0,0\n\n{BODY}",
+    "remarks round the first row": CLEAN.replace("\n0,", "\na\nb\nc\nd\n0,").replace(
+        "\n2.5", "\ne\n2.5"
+    ),
+    "a segment per row": "".join(
+        f"\nSamples,1,1,1\nDate,2027/01/02,2027/01/02,\nX0,0,0,0\nEnd\nX,{HEADER}\n,{row}\n"
+        for row in BODY.split()
+    ),
+    "named steps": f"Step,{HEADER}\nZero,0,14,4.0591\n2,2.5,68,6.25\nMax,1200,122,20.0235\n",
+    "a remark on the first row": f"Note,{HEADER}\nstart," + "\n,".join(BODY.split()),
+    "statistics below names": f"SN,{HEADER}\nA,"
+    + "\nA,".join(BODY.split())
+    + "\nMean,1,1,1\nMax,9,9,9",
+    "a last line cut off": f"{HEADER},V\n" + BODY.replace("\n", ",5\n") + "1200,122,2",
     "commented header": "# " + CLEAN,
 }
 
@@ -84,6 +101,10 @@ def test_empty_cells_and_overloads_are_left_out_and_counted(read_text):
         ("Load\tTemp (°F)\tmA\n1,234\t14\t4\n2,345\t68\t6\n", "row 2, column 'Load'.*--decimal"),
         (CLEAN.replace("Load", "Laod"), "no column 'Load'. Did you mean 'Laod'"),
         (CLEAN.replace("Load,", "Load,Load,"), "'Load#1', 'Load#2'"),
+        (f"{HEADER},V\n0,14,4,5\n68,6,5\n9,122,20,5\n", "row 3: fewer cells"),
+        ("Load\t\tTemp (°F)\tmA\n0\t14\t4\n", "row 2: the values do not stand under"),
+        ("Load\tTemp (°F)\tmA\n500\t14\t4\n1.000\t68\t6\n", "row 3.*--decimal"),
+        ("Load\tTemp (°F)\tmA\n0\t14\t4,5\n1.000\t68\t6\n", "row 3.*--decimal"),
         (BODY, "no row of column names"),
         (HEADER, "no rows of numbers"),
         ("", "no row of column names"),
@@ -134,6 +155,11 @@ def test_serial_numbers_stay_as_typed_and_fill_merged_cells(read_text):
         ("March 12, 2027 23:59:30", "March 13, 2027 0:01"),
         ("2027/03/12 23:59:30", "2027/3/13 0:01:00"),
         ("03/04/2027 10:00:00", "03/04/2027 10:01:30"),
+        ("03/12/2027 23:59:30 CST", "03/13/2027 00:01:00 CST"),
+        ("03.12.27 23:59:30", "03.13.27 00:01:00"),
+        ("20270312235930", "20270313000100"),
+        ("2027年3月12日 23:59:30", "2027年3月13日 00:01:00"),
+        ("Fri Mar 12 23:59:30 2027", "Sat Mar 13 00:01:00 2027"),
         ("23:59:30", "00:01:00"),
         ("10", "100"),
     ],
@@ -157,6 +183,19 @@ def test_day_or_month_first_is_asked_and_never_guessed(read_text):
         read_text(content, wanted)
     assert np.diff(read_text(content, wanted, date_order="dmy").columns["t"]) == 86400
     assert np.diff(read_text(content, wanted, date_order="mdy").columns["t"]) == 31 * 86400
+
+
+def test_a_short_year_first_is_not_taken_for_a_day(read_text):
+    content, wanted = "t,y\n27/11/13,1\n27/11/14,2\n", {"t": "time", "y": "number"}
+    with pytest.raises(InputError, match="--date-order"):
+        read_text(content, wanted)
+    assert np.diff(read_text(content, wanted, date_order="ymd").columns["t"]) == 86400
+
+
+@pytest.mark.parametrize("heading", ["Temp/°F", "Temp°F", "Temp (deg F)", "Temp <oven> (F)"])
+def test_a_name_is_found_without_its_unit_and_a_hot_log_hides_no_error_code(read_text, heading):
+    table = read_text(f"{heading},y\n257,1\n-888.88,2\n", {"Temp": "number"}).complete()
+    assert (table.columns["Temp"].tolist(), table.units["Temp"]) == ([257], "degF")
 
 
 def test_a_time_column_takes_its_unit_from_the_header(read_text):
@@ -221,6 +260,13 @@ def test_a_flaw_deep_in_a_big_file_is_found(read_text, monkeypatch, flaw):
     rows = "1.25,2.5\n" * 9000
     with pytest.raises(InputError, match="row 9002"):
         read_text("a,b\n" + rows + flaw + rows, {"a": "number", "b": "number"})
+
+
+def test_a_short_row_deep_in_a_big_file_is_found(read_text, monkeypatch):
+    monkeypatch.setattr(big_csv, "SMALLEST_BYTES", 0)
+    rows = "1.25,2.5,7\n" * 9000
+    with pytest.raises(InputError, match="row 9002"):
+        read_text("a,b,c\n" + rows + "2.5,7\n" + rows, {"a": "number", "b": "number"})
 
 
 def test_input_past_a_limit_is_refused(read_text, monkeypatch):

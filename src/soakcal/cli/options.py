@@ -23,7 +23,7 @@ decimal_option = click.option(
 )
 sheet_option = click.option("--sheet", metavar="NAME", help="Read only this sheet of a workbook.")
 date_order_option = click.option(
-    "--date-order", type=click.Choice(["dmy", "mdy"]), help="For dates such as 03/04/2027."
+    "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 03/04/2027."
 )
 first_row_option = click.option(
     "--first-row", type=click.IntRange(1), metavar="N", help="The row on which the data begin."

@@ -67,6 +67,10 @@ def read_big_csv(path: Path, wanted: Mapping[str, Kind], options: ReadOptions) -
             raise InputError(f"{path.name}: more than the limit of {MAX_ROWS:,} rows")
         blank = frame.select(pl.all_horizontal(pl.all().is_null())).to_series()
         frame = frame.filter(~blank) if blank.any() else frame
+        # A rare gap in a column that was not asked for may be a row that was cut short.
+        beyond = frame.columns[max(block.positions.values()) + 1 :]
+        if any(0 < frame[name].null_count() <= frame.height // 100 for name in beyond):
+            return None
         columns = {}
         for name, kind in wanted.items():
             series = frame[str(block.positions[name])]

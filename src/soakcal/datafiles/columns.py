@@ -30,7 +30,8 @@ def table_of_block(block: Block, wanted: Mapping[str, Kind], options: ReadOption
             columns[name], units[name] = read_column(block.cells(name), kind, unit, marks, options)
         except CellError as error:
             place = f"{block.grid.name}, row {block.numbers[error.index]}, column '{heading}'"
-            hint = " If the data begin below it, give --first-row." if error.index == 0 else ""
+            early = error.index < 10 and " is not " in error.problem
+            hint = " If the data begin below it, give --first-row." if early else ""
             raise InputError(f"{place}: {error.problem}{hint}") from None
     rows = np.array(block.numbers)
     notes = (f"{block.grid.name}: no data in {_listed(block.skipped)}.",) if block.skipped else ()
@@ -51,7 +52,7 @@ def read_column(
             return _texts(["" if cell in empty else cell for cell in cells]), ""
     if kind in ("text", "label"):
         return _filled_down(_texts(cells)) if kind == "label" else _texts(cells), ""
-    if kind == "time" and any(map(is_time, cells[:20])):
+    if kind == "time" and any(is_time(text_of(cell)) for cell in cells[:20]):
         return read_times(cells, options.date_order), "s"
     values, carried = read_numbers(cells, marks)
     unit = carried or unit

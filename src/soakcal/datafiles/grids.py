@@ -84,7 +84,8 @@ def _ways_to_split(lines: list[str], index: int) -> Iterator[tuple[str, list[str
                 continue
     line = re.sub(r"^\w+:\s", "", line).strip()
     if len(_spaced(line)) > 1:
-        yield " ", _spaced(line)
+        if "\t" not in line or not re.search(r"\S [^\s(\[]", line):
+            yield " ", _spaced(line)
         yield " ", re.split(r"\s{2,}", line)
     yield "\t", [line.strip('"')]
 

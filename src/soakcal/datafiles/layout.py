@@ -1,5 +1,6 @@
 """Cut a grid into blocks: a header, and the rows of data below it."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -43,14 +44,22 @@ def find_blocks(grid: Grid, wanted: Mapping[str, Kind], first_row: int | None) -
         positions = names.positions(header, wanted, f"{grid.name}, row {number}")
         body = grid.rows[start + 1 : end]
         textual = [positions[name] for name in wanted if wanted[name] in ("text", "label")]
-        numeric = [positions[name] for name in wanted if wanted[name] not in ("text", "label")]
-        judged = Body(body, numeric, textual)
+        timed = [positions[name] for name in wanted if wanted[name] == "time"]
+        numeric = [i for i in positions.values() if i not in textual + timed]
+        judged = Body(body, numeric or timed, textual)
         told = first_row is not None and start == starts[0]
-        first = max((first_row or 0) - number - 1, 0) if told else judged.start()
+        first = max((first_row or 0) - number - 1, 0) if told else judged.start(header[0])
         last = judged.end(first, before_header=end < len(grid.rows))
         asides = judged.asides(first, last)
         kept = [index for index in range(first, last) if index not in asides]
-        others = (*range(min(first, len(body))), *sorted(asides), *range(last, len(body)))
+        if cut := _short_rows(body, kept, max(positions.values())):
+            if cut != kept[-1:]:
+                raise InputError(
+                    f"{grid.name}, row {number + 1 + cut[0]}: fewer cells than the other rows, "
+                    "so its values may stand under the wrong names. Write NA for a missing value."
+                )
+            last = kept.pop()
+        others = (*range(min(first, len(body))), *asides, *range(last, len(body)))
         block = Block(
             grid,
             header,
@@ -58,7 +67,7 @@ def find_blocks(grid: Grid, wanted: Mapping[str, Kind], first_row: int | None) -
             body[:first],
             [body[index] for index in kept],
             [number + 1 + index for index in kept],
-            [number + 1 + index for index in others if filled(body[index])],
+            [number + 1 + index for index in sorted(set(others)) if filled(body[index])],
         )
         if kept:
             _refuse_shifted_rows(block)
@@ -78,10 +87,33 @@ def _headers(grid: Grid, wanted: list[str]) -> list[int]:
     return [index for index in suspects if names.is_header(grid.rows[index], wanted)]
 
 
+def _short_rows(body: Sequence[Row], kept: list[int], last_wanted: int) -> list[int]:
+    """The few rows that lack a number which all others have. A last one was cut off mid-line."""
+    lengths = [len(body[index]) for index in kept]
+    if len(set(lengths)) < 2:
+        return []
+    usual = Counter(lengths).most_common(1)[0][0]
+    short = [i for i, length in zip(kept, lengths, strict=True) if last_wanted < length < usual]
+    if not short or len(short) > max(1, len(kept) // 100):
+        return []
+    lacking = max(len(body[index]) for index in short)
+    full = (body[index] for index in kept[:LOOK_AHEAD] if len(body[index]) >= usual)
+    return short if all(is_number(row[lacking]) for row in full) else []
+
+
 def _refuse_shifted_rows(block: Block) -> None:
     """A cell too many, or with spaces too few, would put values under the wrong name."""
     width, separator = len(block.header), block.grid.separator
     lengths = set(map(len, block.rows))
+    # Tabs that only line the names up leave values under no name, and names over no value.
+    unnamed = [i for i in range(1, max(block.positions.values())) if not block.header[i]]
+    if filled(block.header[max(lengths) :]) and any(
+        filled(block.rows[0][i : i + 1]) for i in unnamed
+    ):
+        raise InputError(
+            f"{block.grid.name}, row {block.numbers[0]}: the values do not stand under their "
+            "names. Put one separator between names."
+        )
     if lengths == {width} or (max(lengths) <= width and separator != " "):
         return
     for number, row in zip(block.numbers, block.rows, strict=True):

@@ -12,8 +12,9 @@ from soakcal.core.units import UNITS, known_unit
 from soakcal.datafiles.table import Cell
 
 _NTH = re.compile(r"(.+)#([1-9]\d{0,3})", re.DOTALL)
-_UNIT_SUFFIX = re.compile(r"\s*(?:[(\[]|,\s| / ).*", re.DOTALL)
+_UNIT_SUFFIX = re.compile(r"\s*(?:[(\[<]|,\s| / |/?°|\bch=).*", re.DOTALL)
 _UNIT_PLACES = re.compile(r"[(\[]([^()\[\]]+)[)\]]|(?:,\s| / )([^(]+)")
+_DEGREES = re.compile(r"(?:[°º]|deg) ?([CF])\b", re.IGNORECASE)
 _LOGGER_UNITS = {
     "degc": "degC",
     "degf": "degF",
@@ -137,4 +138,5 @@ def unit_of(heading: str, below: Iterable[Cell]) -> str:
         for w in last
         if known_unit(w) and (len(w) > 1 or f"_{w}" in heading) and w not in ("A", "min", "in")
     ]
+    candidates += [f"deg{scale}" for scale in _DEGREES.findall(heading)]
     return next(filter(None, map(unit_named, candidates)), "")

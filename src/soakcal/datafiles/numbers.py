@@ -14,15 +14,31 @@ from soakcal.datafiles.table import Cell, CellError
 
 EMPTY = ("", "NA", "N/A", "NaN", "#N/A", "#NV", "NULL", "None", "-", "--", "---", "—", "–", "?")
 _EMPTY = {word.casefold() for word in EMPTY}
-_OVERLOAD = re.compile(r"[-+]?(inf(inity)?|∞|ovld|ovl|ovf|ol|over( ?(load|range|flow))?)", re.I)
+_OVERLOAD = re.compile(
+    r"[-+]?(inf(inity)?|1\.#inf0*|∞|ovld|ovl|ovf|ovrflw|ol|over( ?(load|range|flow))?|\+{4,})", re.I
+)
 _SCPI_OVERLOAD = 9e37
-_LOGGER_CODES = (-1e6, -99999.0, -9999.9, -9999.0, -7999.0, -888.88, -888.9, 9999.9, 1e20)
+_LOGGER_CODES = (
+    -1e6,
+    -99999.0,
+    -9999.9,
+    -9999.0,
+    -7999.0,
+    -6999.0,
+    -888.88,
+    -888.9,
+    7999.0,
+    9999.9,
+    1e20,
+)
 """What catman, Campbell, HOBO and DCON loggers write in place of a reading."""
 _NUMBER = re.compile(
     r"([-+]?)((?:[0-9]+|[0-9]{1,3}(?:[ '\u2019.,][0-9]{3})+)(?:[.,][0-9]*)?|[.,][0-9]+)"
     r"([eE][-+]?[0-9]+)?\s?([^\W\d_][\w/]*|°\s?[CF]|%)?"
 )
 _GROUPED_ONCE = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_HUNDREDS = re.compile(r"^[-+]?[1-9][0-9]{2}$", re.MULTILINE)
+"""Beside 500, 1.000 may well be a thousand."""
 _SIGNS = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " "})
 _SIGNS |= {code: chr(code - 0xFEE0) for code in range(0xFF0B, 0xFF1A)}  # full-width digits
 _NOT_A_NUMBER = "is not a number. Correct the cell, or empty it to leave the row out."
@@ -48,6 +64,12 @@ def is_number(cell: Cell) -> bool:
     if not isinstance(cell, str):
         return True
     return bool(_split(cell) or _OVERLOAD.fullmatch(cell.strip()))
+
+
+def unit_in(cell: Cell) -> str:
+    """The unit written after a number."""
+    parts = _split(cell) if isinstance(cell, str) else None
+    return parts[4] or "" if parts else ""
 
 
 def decimal_marks(cells: Iterable[Cell]) -> set[str]:
@@ -95,7 +117,7 @@ def overloads(values: Floats) -> Bools:
     huge = size >= _SCPI_OVERLOAD
     suspect = huge | np.isin(values, _LOGGER_CODES)
     largest_other = np.fmax.reduce(size[~suspect], initial=0)
-    return np.asarray(np.isinf(values) | (suspect & (size > 5 * largest_other)))
+    return np.asarray(np.isinf(values) | (suspect & (size > 2 * largest_other)))
 
 
 def _read_plain(cells: Sequence[Cell], marks: Marks) -> Floats | None:
@@ -109,7 +131,9 @@ def _read_plain(cells: Sequence[Cell], marks: Marks) -> Floats | None:
         return None
     if mark in text and not marks.chosen:
         sample = [cell for cell in cells[:50] if isinstance(cell, str)]
-        if decimal_marks(sample) != {mark} and (mark == "," or marks.semicolons):
+        if decimal_marks(sample) != {mark} and (
+            mark == "," or marks.semicolons or "," in marks.elsewhere() or _HUNDREDS.search(text)
+        ):
             return None
     try:
         return np.array(
@@ -148,7 +172,7 @@ def _choose_mark(column: list[re.Match[str]], marks: Marks) -> tuple[str, set[st
     elsewhere = marks.elsewhere()
     if len(elsewhere) == 1:
         return ("." if "." in elsewhere else ","), (set() if "." in elsewhere else {"."})
-    if not marks.semicolons:
+    if not marks.semicolons and not any(_HUNDREDS.match(parts[2]) for parts in column):
         return ".", {","}
     if any(parts[2].isdigit() and int(parts[2]) for parts in column):
         return ".", {".", ","}

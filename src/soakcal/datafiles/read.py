@@ -16,6 +16,7 @@ from soakcal.datafiles.numbers import overloads
 from soakcal.datafiles.table import MAX_ROWS, Kind, ReadOptions, Table
 
 MAX_BYTES = 2**29
+_MOST_NOTES = 20
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -37,8 +38,13 @@ def combine(tables: Sequence[Table], notes: Sequence[str] = ()) -> Table:
     """One table, in which overloads have become missing values, and both are counted."""
     if sum(len(table.row) for table in tables) > MAX_ROWS:
         raise InputError(f"{tables[-1].parts[0]}: more than the limit of {MAX_ROWS:,} rows")
-    parts = list(dict.fromkeys(table.parts[0] for table in tables))
-    notes = [*notes, *(note for table in tables for note in table.notes)]
+    parts = {name: i for i, name in enumerate(dict.fromkeys(table.parts[0] for table in tables))}
+    skipped = [note for table in tables for note in table.notes]
+    notes = [*notes, *skipped[:_MOST_NOTES]]
+    if len(skipped) > _MOST_NOTES:
+        notes.append(
+            f"Rows without data were skipped in {len(skipped) - _MOST_NOTES:,} more blocks."
+        )
     columns, units = {}, {}
     for name in tables[0].columns:
         units[name] = _agreed(name, {t.units[name]: t.parts[0] for t in tables if t.units[name]})
@@ -62,7 +68,7 @@ def combine(tables: Sequence[Table], notes: Sequence[str] = ()) -> Table:
     return Table(
         columns,
         tuple(parts),
-        np.repeat([parts.index(t.parts[0]) for t in tables], [len(t.row) for t in tables]),
+        np.repeat([parts[t.parts[0]] for t in tables], [len(t.row) for t in tables]),
         _joined([table.row for table in tables]),
         units,
         tuple(notes),

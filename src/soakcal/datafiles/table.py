@@ -20,7 +20,7 @@ class ReadOptions:
     """Answers to what a file leaves ambiguous."""
 
     decimal: Literal["point", "comma"] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
     sheet: str | None = None
     first_row: int | None = None
     """The row on which the data begin."""

@@ -1,5 +1,6 @@
 """Timestamps to seconds."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -26,14 +27,28 @@ _DATE = (
 _STAMP = re.compile(
     rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?(?P<date>{_DATE})?[\sT,_-]*(?:at\s)?"
     r"(?:(?P<hour>\d{1,4}):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d)(?:[.,:](?P<part>\d+))?)?"
-    r"\s*(?P<half>[ap]\.?m\.?)?\s*(?:Z|UTC|GMT)?"
+    r"\s*(?P<half>[ap]\.?m\.?)?\s*(?:Z|UTC|GMT|(?-i:[A-Z]{2,3}T))?"
     r"(?:(?P<sign>[-+])(?P<zone_hour>\d\d)(?::?(?P<zone_minute>\d\d))?)?)?",
     re.IGNORECASE,
 )
+_RESPELLINGS = (
+    (re.compile(r"^(20\d\d)([01]\d)([0-3]\d)[-_T ]?(\d\d)(\d\d)(\d\d)$"), r"\1-\2-\3 \4:\5:\6"),
+    (re.compile(r"^(\d+)年(\d+)月(\d+)日"), r"\1-\2-\3 "),
+    (re.compile(rf"^{_WORD} ({_WORD} +\d+) ([\d:]+) (\d{{4}})$"), r"\1 \3 \2"),
+)
+"""As in file names, in Chinese or Japanese, and from C's ctime."""
 
 
 def is_time(cell: Cell) -> bool:
-    return isinstance(cell, str) and _stamp(cell.strip()) is not None
+    return isinstance(cell, str) and _stamp(_respelt([cell.strip()])[0]) is not None
+
+
+def _respelt(texts: list[str]) -> list[str]:
+    first = next(filter(None, texts), "")
+    for pattern, plain in _RESPELLINGS:
+        if pattern.match(first):
+            return [pattern.sub(plain, text) for text in texts]
+    return texts
 
 
 def read_times(cells: Sequence[Cell], date_order: str | None) -> Floats:
@@ -41,6 +56,7 @@ def read_times(cells: Sequence[Cell], date_order: str | None) -> Floats:
     texts = [
         (cell.strip() if isinstance(cell, str) else text_of(cell))[:_LONGEST] for cell in cells
     ]
+    texts = _respelt(texts)
     # Stamps that differ only in their digits have their fields in the same places.
     patterns = "\0".join(texts).translate(_ZEROS).split("\0")
     alike = defaultdict(list)
@@ -62,7 +78,8 @@ def read_times(cells: Sequence[Cell], date_order: str | None) -> Floats:
         dates[rows] = [text[date_part] for text in own]
     if dated:
         days = _days(dates.tolist(), date_order)
-        return seconds + _DAY_S * np.array([days.get(text, 0) for text in dates.tolist()], float)
+        seconds += _DAY_S * np.array([days.get(text, 0) for text in dates.tolist()], float)
+        return seconds
     known = np.flatnonzero(~np.isnan(seconds))
     if len(known) and seconds[known].max() < _DAY_S:
         past_midnight = np.diff(seconds[known], prepend=seconds[known[0]]) < -3600
@@ -101,8 +118,7 @@ def _times_of_day(pattern: re.Match[str], texts: list[str]) -> Floats:
 def _days(dates: list[str], order: str | None) -> dict[str, int]:
     """Each date's day number, in the one order of day and month that the column allows."""
     distinct = [text for text in dict.fromkeys(dates) if text]
-    orders = [order] if order else ["dmy"] if all("." in t for t in distinct) else ["dmy", "mdy"]
-    readings = [{text: _day(text, each) for text in distinct} for each in orders]
+    readings = [{text: _day(text, each) for text in distinct} for each in _orders(distinct, order)]
     valid = [days for days in readings if all(days.values())]
     if not valid:
         best = max(readings, key=lambda days: sum(map(bool, days.values())))
@@ -112,15 +128,29 @@ def _days(dates: list[str], order: str | None) -> dict[str, int]:
     # Only differences in time matter, so a log of a single day is never in doubt.
     if len({valid[0][text] - valid[-1][text] for text in distinct}) > 1:
         text = next(text for text in distinct if valid[0][text] != valid[-1][text])
-        problem = "could be day or month first. Give --date-order dmy or --date-order mdy."
+        problem = "can be read in two ways. Give --date-order dmy, mdy or ymd."
         raise CellError(dates.index(text), f"'{text}' {problem}")
     return valid[0]
+
+
+def _orders(dates: list[str], told: str | None) -> list[str]:
+    if told:
+        return [told]
+
+    def span(order: str) -> float:
+        days = [_day(text, order) for text in dates]
+        return max(days) - min(days) if days and all(days) else math.inf
+
+    dotted = all("." in text for text in dates) and span("dmy") < math.inf
+    orders = ["dmy"] if dotted else ["dmy", "mdy"]
+    # A short year first is rare, so it comes into question only where days would pass for years.
+    return orders + ["ymd"] * (span("ymd") + 300 < min(map(span, orders)) < math.inf)
 
 
 def _day(text: str, order: str) -> int:
     """0 for no such date."""
     first, second, third = re.findall(rf"\d+|{_WORD}", text)[:3]
-    if len(first) == 4 and first.isdigit():
+    if first.isdigit() and (len(first) == 4 or order == "ymd"):
         year, month, day = first, second, third
     elif not first.isdigit() or (order == "mdy" and second.isdigit()):
         month, day, year = first, second, third
