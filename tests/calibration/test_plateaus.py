@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 import soakcal
 from soakcal.config import load_campaign
@@ -92,3 +93,51 @@ def test_a_table_of_repeated_readings_is_not_a_log():
 def test_a_log_without_plateaus_is_refused_when_plateaus_are_asked_for():
     with pytest.raises(soakcal.InputError, match="no settled plateaus"):
         soakcal.fit(make_units(1, seed=1), **COLUMNS, log=True)
+
+
+def plain_log(*, waits=(400,) * 6, rows=12, cycling=False, ripple=0.0, step_k=1e-3, room=0):
+    """A row per 10 s, of the air about a unit that lags it by 8 min."""
+    air, psi = [23.0] * room, [0] * room
+    for degrees, wait in zip(SOAKS, waits, strict=True):
+        before = air[-1] if air else 23.0
+        ramp = np.linspace(before, degrees, int(2 * abs(degrees - before))).tolist()
+        air += ramp + [degrees] * (wait + 5 * rows)
+        psi += [0] * (len(ramp) + wait) + np.repeat(STEPS, rows).tolist()
+    air, psi = np.array(air + [23.0] * room), np.array(psi + [0] * room, float)
+    row = np.arange(len(air))
+    air += ripple * np.sin(row / 4)
+    psi = np.array(STEPS, float)[row // rows % 5] if cycling else psi
+    keep = np.exp(-10 / 480)
+    unit = lfilter([1 - keep], [1, -keep], air - 23) + 3
+    noise = np.random.default_rng(1).normal(0, [[2e-4], [0.02]], (2, len(row)))
+    ma = 4 + 0.003 * unit + psi * (0.8 + 1.5e-4 * unit) + noise[0]
+    read = np.round((air + noise[1]) / step_k) * step_k
+    return {"seconds": 10.0 * row, "psi": psi, "air": read, "mA": ma}
+
+
+AWKWARD = {
+    "one very long soak": {"waits": (300, 6000, 300, 300, 300, 300)},
+    "a weekend in the room": {"room": 5000},
+    "two rows a step": {"rows": 2},
+    "one row a step": {"rows": 1},
+    "cycling throughout": {"cycling": True},
+    "cycling with two rows a step": {"cycling": True, "rows": 2},
+    "ripple": {"ripple": 1.0},
+    "whole degrees": {"step_k": 1.0},
+}
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_awkward_logs_give_the_planted_coefficients(case):
+    unit = soakcal.fit(plain_log(**AWKWARD[case]), **ROLES, temperature="air").units[0]
+    soaks = [unit.points.temperature[unit.points.soak == n].mean() for n in set(unit.points.soak)]
+    assert [t for t in soaks if abs(t - 23) > 1] == pytest.approx(SOAKS, abs=0.6)
+    assert unit.zero_tc.estimate == pytest.approx(0.003, rel=0.025)
+    assert unit.span_tc.estimate == pytest.approx(1.5e-4, rel=0.025)
+
+
+def test_a_log_whose_time_starts_again_is_not_shuffled():
+    log = plain_log()
+    log["seconds"] %= 9000
+    points = soakcal.fit(log, **ROLES, temperature="air").units[0].points
+    assert points.stimulus.tolist() == STEPS * 6

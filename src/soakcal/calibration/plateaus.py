@@ -1,23 +1,20 @@
 """Cut a continuous log into settled plateaus, and average each into one point."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
+from soakcal.calibration.stillness import Stretch, band_of, soaks_of, steps_of, still_since
 from soakcal.core.arrays import Floats
 from soakcal.core.errors import InputError
 from soakcal.core.points import OK, LogUse, Lot, Points
 
-Stretch = tuple[int, int]
-"""Rows from the first up to, but not including, the second."""
-
 _STIMULUS_BAND = 0.002
-_TEMPERATURE_BAND = 0.003
 _OUTPUT_BAND = 0.0001
 """Shares of each signal's swing within which it counts as still, unless it is noisier."""
 _LEAST_ROWS = 3
 _LONG_DWELL = 30
+_SLOW_LOG_ROWS = 500
 _TRACE_POINTS = 600
 
 
@@ -27,18 +24,26 @@ def average_logs(lot: Lot, log: bool | None) -> Lot:
     for index, points in enumerate(lot.units):
         if log is False or not (log or _dwells(points)):
             continue
-        if points.time_s is not None:
-            points = points.select(np.argsort(points.time_s, kind="stable"))
+        # Never sorted, since the time may start again with each file or segment.
+        if (
+            points.time_s is not None
+            and np.count_nonzero(np.diff(points.time_s) < 0) > len(points) / 2
+        ):
+            points = points.select(np.arange(len(points))[::-1])
         soaks = _settled_steps(points) if len(points) > _LEAST_ROWS else []
         stretches = [stretch for soak in soaks for stretch in soak]
-        if log and len(stretches) < 2:
+        found = len(stretches) >= 2 and _sweeps(
+            points.stimulus, stretches, 0.3 * np.ptp(points.stimulus)
+        )
+        if log and not (found and max(end - start for start, end in stretches) >= _LEAST_ROWS):
             raise InputError(
-                f"unit {points.unit.serial}: the log has no settled plateaus of {_LEAST_ROWS} rows "
-                "or more. Fit every row with --no-log."
+                f"unit {points.unit.serial}: the log has no settled plateaus. "
+                "Fit every row with --no-log."
             )
-        if log or (len(stretches) >= 2 and _worth_cutting(points, stretches)):
-            band = _band(points.output, _OUTPUT_BAND)
-            settled = [_settled_end(points.output, stretch, band) for stretch in stretches]
+        if log or (found and _worth_cutting(points, stretches)):
+            soaks = [_last_cycles(soak, points.stimulus) for soak in soaks]
+            band = band_of(points.output, _OUTPUT_BAND)
+            settled = [_settled_end(points.output, each, band) for soak in soaks for each in soak]
             units[index] = _averaged(points, settled, [len(soak) for soak in soaks])
             uses.append(_use(points, settled))
     if not uses:
@@ -53,37 +58,89 @@ def average_logs(lot: Lot, log: bool | None) -> Lot:
 
 
 def _dwells(points: Points) -> bool:
-    """Whether most rows repeat the stimulus of the row before."""
-    stimulus = points.stimulus
-    if len(stimulus) < 20:
+    """Whether most rows repeat the stimulus of the row before, or some do in a slow log."""
+
+    def still(values: Floats) -> float:
+        return float(np.mean(np.abs(np.diff(values)) < 0.01 * np.ptp(values)))
+
+    if len(points) < 20:
         return False
-    still = np.abs(stimulus[1:] - stimulus[:-1]) < 0.01 * (stimulus.max() - stimulus.min())
-    return bool(np.count_nonzero(still) > 0.7 * len(still))
+    repeats = still(points.stimulus)
+    if repeats > 0.7 or points.temperature is None or len(points) < _SLOW_LOG_ROWS:
+        return repeats > 0.7
+    return repeats > 0.25 and still(points.temperature) > 0.5
 
 
 def _worth_cutting(points: Points, stretches: list[Stretch]) -> bool:
     """A table of a few repeats at each point has no ramps, and every row of it counts."""
-    lengths = [end - start for start, end in stretches]
-    between = len(points) - sum(lengths)
-    return bool(between > max(0.02 * len(points), 1) or np.median(lengths) >= _LONG_DWELL)
+    lengths = np.diff(stretches).ravel()
+    if 2 * lengths[lengths >= _LONG_DWELL].sum() > lengths.sum():
+        return True
+    if points.temperature is not None and _rows_between(points.temperature, stretches, 0.05) > 5:
+        return True
+    slewing = _rows_between(points.stimulus, stretches, 0.02) > max(0.02 * len(points), 1)
+    return slewing and 2 * lengths[lengths >= _LEAST_ROWS].sum() > len(points)
+
+
+def _rows_between(values: Floats, stretches: list[Stretch], share: float) -> int:
+    """How many rows are further than a share of the swing from every stretch."""
+    levels = np.sort([-np.inf, *(values[(a + b) // 2] for a, b in stretches), np.inf])
+    above = np.searchsorted(levels, values)
+    distance = np.minimum(levels[above] - values, values - levels[above - 1])
+    return int(np.count_nonzero(distance > share * np.ptp(values)))
 
 
 def _settled_steps(points: Points) -> list[list[Stretch]]:
     """For each soak, the stretches in which the stimulus stood still."""
     stimulus, temperature = points.stimulus, points.temperature
-    steps = _still_stretches(stimulus, _band(stimulus, _STIMULUS_BAND))
-    steps = [(start, end) for start, end in steps if end - start >= _LEAST_ROWS]
+    steps = steps_of(stimulus, band_of(stimulus, _STIMULUS_BAND))
+    sweep = 0.3 * np.ptp(stimulus)
     if temperature is None:
-        return [steps]
+        return [_lasting(steps, stimulus, sweep)]
     starts, ends = np.array(steps, int).reshape(-1, 2).T
+    jump = 0.05 * np.ptp(temperature)
     soaks = []
-    for first, last in _soak_stretches(temperature, stimulus):
-        near = slice(np.searchsorted(ends, first, "right"), np.searchsorted(starts, last))
-        inside = [(max(start, first), min(end, last)) for start, end in steps[near]]
-        if len(inside) > 1 and steps[near][-1][1] > last and _belongs_to_ramp(inside, stimulus):
-            inside.pop()
-        soaks.append([(start, end) for start, end in inside if end - start >= _LEAST_ROWS])
-    return [soak for soak in soaks if soak]
+    for (first, last), leaves in soaks_of(temperature):
+        near = steps[np.searchsorted(ends, first, "right") : np.searchsorted(starts, last)]
+        inside = [(max(start, first), min(end, last)) for start, end in near]
+        if near and near[-1][1] > last and abs(temperature[last] - temperature[last - 1]) < jump:
+            start, _ = inside[-1]
+            if start < leaves:
+                inside[-1] = start, leaves
+            if len(inside) > 1 and _belongs_to_ramp(inside, stimulus):
+                inside.pop()
+        if inside := _lasting(inside, stimulus, sweep):
+            soaks.append(inside)
+    # Among soaks with steps, one without is an overshoot, or a wait before or after the run.
+    stepped = [soak for soak in soaks if _sweeps(stimulus, soak, sweep)]
+    return stepped if len(stepped) >= max(2, len(soaks) / 4) else soaks
+
+
+def _sweeps(stimulus: Floats, steps: list[Stretch], sweep: float) -> bool:
+    return bool(steps) and bool(np.ptp(stimulus[[start for start, _ in steps]]) > sweep)
+
+
+def _lasting(steps: list[Stretch], stimulus: Floats, sweep: float) -> list[Stretch]:
+    """Briefer steps are changes caught halfway, unless a slow logger saw nothing else."""
+    choices = [
+        [(start, end) for start, end in steps if end - start >= least]
+        for least in range(_LEAST_ROWS, 0, -1)
+    ]
+    return next((each for each in choices if _sweeps(stimulus, each, sweep)), choices[0])
+
+
+def _last_cycles(steps: list[Stretch], stimulus: Floats) -> list[Stretch]:
+    """Where the stimulus cycles all through a soak, only the last cycles are settled."""
+    values = np.sort(stimulus[[start for start, _ in steps]])
+    levels = 1 + int(np.count_nonzero(np.diff(values) > 0.01 * (values[-1] - values[0])))
+    if len(steps) < 3 * levels:
+        return steps
+    kept = min(max(len(steps) // 3, 2 * levels), 4 * levels)
+    # But a level that came only early on is needed.
+    wanted = np.ptp(values) * 0.95
+    while kept < len(steps) and not _sweeps(stimulus, steps[-kept:], wanted):
+        kept *= 2
+    return steps[-kept:]
 
 
 def _belongs_to_ramp(steps: list[Stretch], stimulus: Floats) -> bool:
@@ -97,71 +154,12 @@ def _belongs_to_ramp(steps: list[Stretch], stimulus: Floats) -> bool:
     return bool(repeated or 2 * last_length < np.median(lengths))
 
 
-def _soak_stretches(temperature: Floats, stimulus: Floats) -> list[Stretch]:
-    """An approach passes through bands too, but stays in none as long as in the last."""
-    swing = float(np.ptp(temperature))
-    bands = _still_stretches(temperature, _band(temperature, _TEMPERATURE_BAND))
-    lengths = np.array([end - start for start, end in bands])
-    nearby = np.lib.stride_tricks.sliding_window_view(np.pad(lengths, 2), 5).max(axis=1)
-    # A ramp is many short bands, so the typical stay is found by rows and not by bands.
-    typical = np.median(np.repeat(lengths, lengths))
-    lasting = lengths >= max(0.25 * typical, 2 * _LEAST_ROWS)
-    starts = [start for start, _ in bands]
-    swept = np.maximum.reduceat(stimulus, starts) - np.minimum.reduceat(stimulus, starts)
-    stepped = lasting & (swept > 0.3 * np.ptp(stimulus))
-    chosen = stepped & (lengths >= nearby / 4)
-    longest = lasting & (lengths == nearby) & (lengths >= 4 * np.median(lengths))
-    if np.count_nonzero(chosen) < max(2, np.count_nonzero(longest) / 2):
-        chosen = longest
-    soaks: list[Stretch] = []
-    for index in np.flatnonzero(chosen):
-        start, end = bands[index]
-        if soaks and soaks[-1][1] == start:
-            step = temperature[start:end].mean() - temperature[slice(*soaks[-1])].mean()
-            if abs(step) < 0.02 * swing:
-                start = soaks.pop()[0]
-        soaks.append((start, end))
-    return soaks
-
-
-def _band(values: Floats, share: float) -> float:
-    """How far a signal may wander and still be still: a share of its swing, or its own noise."""
-    window = max(len(values) // 200, 5)
-    windows = values[: len(values) // window * window].reshape(-1, window)
-    wander = np.quantile(np.ptp(windows, axis=1), 0.2) if len(windows) else 0.0
-    steps = np.abs(np.diff(values))
-    noise = max(6 * np.median(steps), np.min(steps[steps > 0], initial=np.inf) * 1.01)
-    swing = np.ptp(values)
-    # Past a few percent of the swing, what looks like noise is the steps themselves.
-    return float(max([share * swing, *(b for b in (1.5 * wander, noise) if b < 0.03 * swing)]))
-
-
-def _still_stretches(values: Floats, band: float) -> list[Stretch]:
-    """Working back from the end, since a plateau is at its most settled just before it ends."""
-    edges = [len(values)]
-    while edges[-1] > 0:
-        edges.append(_still_since(values, edges[-1], band))
-    return list(pairwise(reversed(edges)))
-
-
-def _still_since(values: Floats, end: int, band: float) -> int:
-    """The first row from which all up to `end` lie within one band."""
-    reach = 16
-    while True:
-        backwards = values[max(end - reach, 0) : end][::-1]
-        spread = np.maximum.accumulate(backwards) - np.minimum.accumulate(backwards)
-        length = int(np.searchsorted(spread, band, "right"))
-        if length < len(backwards) or reach >= end:
-            return end - length
-        reach *= 8
-
-
 def _settled_end(output: Floats, stretch: Stretch, band: float) -> Stretch:
     """The later half, or less where the unit still moved. The last row may be the next step's."""
     start, end = stretch
     end -= end - start > _LEAST_ROWS
     start = (start + end) // 2
-    steady = start + _still_since(output[start:end], end - start, band)
+    steady = start + still_since(output[start:end], end - start, band)
     return min(steady, max(end - _LEAST_ROWS, start)), end
 
 
@@ -180,7 +178,12 @@ def _averaged(points: Points, stretches: list[Stretch], per_soak: list[int]) -> 
         temperature=None if points.temperature is None else means(points.temperature),
         time_s=None if points.time_s is None else means(points.time_s),
         soak=inferred if points.soak is None else points.soak[[each.start for each in rows]],
-        scatter=np.array([points.output[each].std(ddof=1) for each in rows]),
+        scatter=np.array(
+            [
+                points.output[each].std(ddof=1) if each.stop - each.start > 1 else np.nan
+                for each in rows
+            ]
+        ),
         count=np.array([each.stop - each.start for each in rows]),
     )
 
