@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints
 
 from soakcal.config.bench import Bench
 from soakcal.config.export import ExportSettings
@@ -26,10 +26,18 @@ from soakcal.core.points import UnitSpec
 Serial = Annotated[str, StringConstraints(min_length=1, max_length=64)]
 
 
+def _one_serial(value: object) -> object:
+    if isinstance(value, str) and "," in value:
+        raise ValueError(f"put the list in brackets, as in [{value}]")
+    return [value] if isinstance(value, str) else value
+
+
 class Units(Section):
     """The units under test, all of one type."""
 
-    serials: Several[Serial] = Field(min_length=1, max_length=1000)
+    serials: Annotated[tuple[Serial, ...], BeforeValidator(_one_serial)] = Field(
+        min_length=1, max_length=1000
+    )
     """In the order of the bench's slots."""
     range: AmountRange
     output: AmountRange

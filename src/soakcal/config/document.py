@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,16 @@ MAX_BYTES = 2**20
 MAX_DEPTH = 20
 MAX_VALUES = 200_000
 """Counted with every alias written out."""
+
+_HINTS = {
+    "\\t": "Indent with spaces, not tabs.",
+    "escape": "Write a Windows path without quotes, or with / in it.",
+    "another document": "Remove the line of ---.",
+}
+_USUAL_HINT = (
+    "Check the indentation, the brackets, and the space after each : and -. "
+    "Put quotes round text with : # % @ or *."
+)
 
 Key = tuple[str | int, ...]
 
@@ -48,12 +59,11 @@ class Document:
             line = mark.line + 1 if mark else 1
             began = error.context_mark
             within = f" (in what begins on line {began.line + 1})" if began else ""
-            hint = (
-                "Indent with spaces, not tabs."
-                if "\\t" in str(error.problem)
-                else "Check the indentation and brackets; put quotes round text with : % @ or *."
-            )
-            raise InputError(f"{self.path}, line {line}: {error.problem}{within}. {hint}") from None
+            problem = str(error.problem)
+            hint = next((hint for sign, hint in _HINTS.items() if sign in problem), _USUAL_HINT)
+            raise InputError(
+                f"{self.path}, line {line}: {problem.removeprefix('but ')}{within}. {hint}"
+            ) from None
         except yaml.reader.ReaderError as error:
             line = text.count("\n", 0, error.position) + 1
             raise InputError(f"{self.path}, line {line}: remove the control character") from None
@@ -76,6 +86,10 @@ class Document:
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, key)
         if isinstance(node, yaml.SequenceNode):
+            for whole, part in pairwise(node.value):
+                if _split_by_comma(whole, part):
+                    typed = f"{whole.value},{part.value}"
+                    raise self.error(key, f"a comma splits '{typed}'. Write a decimal point")
             return [self._plain(item, (*key, index)) for index, item in enumerate(node.value)]
         return node.value
 
@@ -98,3 +112,11 @@ class Document:
                 raise self.error((*key, "<<"), "write the alias of a section, as in <<: *name")
             values = defaults | values
         return values
+
+
+def _split_by_comma(whole: yaml.Node, part: yaml.Node) -> bool:
+    """As in [2,5 bar], which YAML reads as 2 and 5 bar."""
+    touching = part.start_mark.index == whole.end_mark.index + 1
+    scalars = isinstance(whole, yaml.ScalarNode) and isinstance(part, yaml.ScalarNode)
+    typed = f"{whole.value},{part.value}" if touching and scalars else ""
+    return bool(re.fullmatch(r"[-+]?\d+,\d+ \D+", typed))

@@ -120,6 +120,8 @@ def parse_quantity(text: str, like: str, *, any_kind: bool = False) -> Quantity:
     if not match or not math.isfinite(float(match[1])):
         raise ValueError(f"'{text}' is not a quantity. Write a number and a unit, as in 20 {like}")
     number, written = match.groups()
+    if not written and any_kind:
+        raise ValueError(f"'{text}' needs a unit, as in {number} {like}, {number} N or {number} mA")
     if not written:
         raise ValueError(f"'{text}' needs a unit, as in {number} {like}")
     if written.startswith(","):
