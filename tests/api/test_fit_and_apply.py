@@ -119,3 +119,14 @@ def test_a_failed_fit_writes_nothing(frame, tmp_path):
     result = command("fit", tmp_path / "lot.csv", *OPTIONS, "--out", tmp_path / "out")
     assert result.exit_code == 2
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("arguments", [["fit"], ["plan", "x.yaml", "--seed", "x"], ["calibrate"]])
+def test_a_mistake_on_the_command_line_is_a_json_object_too(arguments):
+    assert list(soakcal_json(*arguments, status=2)) == ["error"]
+
+
+def test_apply_names_the_options_for_a_log_with_other_columns(frame):
+    calibration = soakcal.fit(frame, **COLUMNS)
+    with pytest.raises(soakcal.InputError, match=r"columns with --output, --temperature\."):
+        soakcal.apply(calibration, {"mA": [4], "degC": [20]}, serial=calibration.units[0].serial)

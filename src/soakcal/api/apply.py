@@ -70,6 +70,11 @@ def apply(
     if out is not None and Path(out).resolve() in [path.resolve() for path in paths_of(data)]:
         raise InputError(f"{out} is the log itself. Choose another file for the result.")
     names = calibration.columns or {role: role for role in ("output", "temperature", "unit")}
+    assumed = {
+        "--output": output,
+        "--temperature": temperature,
+        "--unit or --serial": unit or serial,
+    }
     only = calibration.units[0] if serial is None else calibration.unit(serial)
     if serial is None and (unit or len(calibration.units) > 1):
         unit = unit or names.get("unit")
@@ -83,7 +88,15 @@ def apply(
         (temperature, "number"),
     ]
     wanted = {name: kind for name, kind in kinds if name}
-    table = table_of(data, wanted, replace(reading or ReadOptions(), keep_cells=out is not None))
+    try:
+        table = table_of(
+            data, wanted, replace(reading or ReadOptions(), keep_cells=out is not None)
+        )
+    except InputError as error:
+        if "there is no column" not in str(error) or all(assumed.values()):
+            raise
+        options = ", ".join(option for option, given in assumed.items() if not given)
+        raise InputError(f"{error}\nName the log's columns with {options}.") from None
 
     count = len(table.row)
     stimulus, se, flag = np.full(count, np.nan), np.full(count, np.nan), np.full(count, 2)

@@ -52,6 +52,10 @@ class _Commands(click.Group):
         wants_json = "--json" in ctx.args
         try:
             return super().invoke(ctx)
+        except click.ClickException as error:
+            if wants_json:
+                print_json({"error": error.format_message()})
+            raise
         except SoakcalError as error:
             message, status = str(error), error.exit_status
         except KeyboardInterrupt:
