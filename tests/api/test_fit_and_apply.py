@@ -130,3 +130,17 @@ def test_apply_names_the_options_for_a_log_with_other_columns(frame):
     calibration = soakcal.fit(frame, **COLUMNS)
     with pytest.raises(soakcal.InputError, match=r"columns with --output, --temperature\."):
         soakcal.apply(calibration, {"mA": [4], "degC": [20]}, serial=calibration.units[0].serial)
+
+
+def test_apply_reads_a_units_own_column_where_each_has_one():
+    log = {"kg": [0, 5, 10], "A": [0, 1.001, 2], "B": [1, 3.001, 5]}
+    calibration = soakcal.fit(log, stimulus="kg", output=["A", "B"])
+    found = soakcal.apply(calibration, log, serial="B")
+    assert found.stimulus == pytest.approx(log["kg"], abs=0.01)
+
+
+def test_readings_at_scattered_temperatures_are_no_log():
+    random = np.random.default_rng(0)
+    s, t = np.repeat(random.uniform(0, 20, 3000), 10), random.uniform(0, 50, 30_000)
+    data = {"S": s, "T": t, "y": s + 0.01 * t + random.normal(0, 0.01, len(t))}
+    assert soakcal.fit(data, stimulus="S", output="y", temperature="T").units[0].n == len(t)

@@ -80,7 +80,8 @@ def apply(
         unit = unit or names.get("unit")
         if unit is None:
             raise InputError("say which unit with --serial, or name its column with --unit")
-    output = output or names["output"]
+    column_per_unit = unit is None and names["output"] in _serials(calibration)
+    output = output or (only.serial if column_per_unit else names["output"])
     temperature = (temperature or names.get("temperature")) if only.has_temperature else None
     kinds: list[tuple[str | None, Kind]] = [
         (unit, "label"),
@@ -123,6 +124,11 @@ def apply(
     if out is not None:
         write_whole(Path(out), _as_csv(table, result))
     return result
+
+
+def _serials(calibration: Calibration) -> list[str]:
+    fitted = [each.serial for each in calibration.units]
+    return fitted + [each.points.unit.serial for each in calibration.unfitted]
 
 
 def _in_unit(table: Table, name: str, unit: str, rows: Ints) -> Floats:
