@@ -84,9 +84,9 @@ def _find_profile(bench: Document, key: Key, name: str) -> Path:
     found = {
         path.stem: path
         for each in reversed([*folders, shipped("hardware_profiles")])
-        for path in sorted(each.glob("*.yaml"))
+        for path in sorted([*each.glob("*.yml"), *each.glob("*.yaml")])
     }
-    path = found.get(name.removesuffix(".yaml"))
+    path = found.get(name.removesuffix(".yaml").removesuffix(".yml"))
     if path is None:
         raise bench.error(key, f"there is no profile '{name}'. {suggest(name, found)}")
     return path
