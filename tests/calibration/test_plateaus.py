@@ -141,3 +141,10 @@ def test_a_log_whose_time_starts_again_is_not_shuffled():
     log["seconds"] %= 9000
     points = soakcal.fit(log, **ROLES, temperature="air").units[0].points
     assert points.stimulus.tolist() == STEPS * 6
+
+
+def test_every_cycle_of_a_log_without_temperature_is_kept():
+    psi = np.repeat(STEPS * 6, 40)
+    log = {"psi": psi, "mA": 4 + 0.8 * psi + np.random.default_rng(1).normal(0, 1e-3, len(psi))}
+    points = soakcal.fit(log, stimulus="psi", output="mA").units[0].points
+    assert points.stimulus.tolist() == STEPS * 6

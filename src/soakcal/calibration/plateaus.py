@@ -41,7 +41,8 @@ def average_logs(lot: Lot, log: bool | None) -> Lot:
                 "Fit every row with --no-log."
             )
         if log or (found and _worth_cutting(points, stretches)):
-            soaks = [_last_cycles(soak, points.stimulus) for soak in soaks]
+            if points.temperature is not None:
+                soaks = [_last_cycles(soak, points.stimulus) for soak in soaks]
             band = band_of(points.output, _OUTPUT_BAND)
             settled = [_settled_end(points.output, each, band) for soak in soaks for each in soak]
             units[index] = _averaged(points, settled, [len(soak) for soak in soaks])
@@ -60,15 +61,15 @@ def average_logs(lot: Lot, log: bool | None) -> Lot:
 def _dwells(points: Points) -> bool:
     """Whether most rows repeat the stimulus of the row before, or some do in a slow log."""
 
-    def still(values: Floats) -> float:
-        return float(np.mean(np.abs(np.diff(values)) < 0.01 * np.ptp(values)))
+    def still(values: Floats, share: float) -> float:
+        return float(np.mean(np.abs(np.diff(values)) <= share * np.ptp(values)))
 
-    if len(points) < 20:
+    if len(points) < 20 or (
+        points.temperature is not None and still(points.temperature, 0.05) < 0.5
+    ):
         return False
-    repeats = still(points.stimulus)
-    if repeats > 0.7 or points.temperature is None or len(points) < _SLOW_LOG_ROWS:
-        return repeats > 0.7
-    return repeats > 0.25 and still(points.temperature) > 0.5
+    slow = points.temperature is not None and len(points) >= _SLOW_LOG_ROWS
+    return still(points.stimulus, 0.01) > (0.25 if slow else 0.7)
 
 
 def _worth_cutting(points: Points, stretches: list[Stretch]) -> bool:
