@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from soakcal.api.exclusions import holds, read_exclusions
+from soakcal.api.lots import points_in
 from soakcal.api.table_folders import table_folder, table_folders, withheld_tables
 from soakcal.api.verifications import (
     Verification,
@@ -151,9 +152,7 @@ def _evidence(
 
 def _concerning(calibration: Calibration, exclusions: Sequence[Exclusion]) -> tuple[Exclusion, ...]:
     """A folder that was used again for other data keeps exclusions that are not about them."""
-    points = {
-        each.points.unit.serial: each.points for each in (*calibration.units, *calibration.unfitted)
-    }
+    points = {each.unit.serial: each for each in points_in(calibration)}
     return tuple(
         exclusion
         for exclusion in exclusions

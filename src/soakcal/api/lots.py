@@ -32,7 +32,7 @@ def points_in(calibration: Calibration) -> tuple[Points, ...]:
     """Of fitted and unfitted units alike, in the order of the slots where there were any."""
     serials = (calibration.campaign or {}).get("units", {}).get("serials", ())
     slots = {serial: slot for slot, serial in enumerate(serials)}
-    units = (each.points for each in (*calibration.units, *calibration.unfitted))
+    units = [u.points for u in calibration.units] + [u.points for u in calibration.unfitted]
     return tuple(sorted(units, key=lambda points: slots.get(points.unit.serial, len(slots))))
 
 
