@@ -77,7 +77,10 @@ def test_the_fit_recovers_the_planted_coefficients(finished):
     full_scale, span = np.ptp(campaign.output_range), np.ptp(campaign.stimulus_range)
     for i, unit in enumerate(load_calibration(folder).units):
         sensitivity = full_scale / span * (1 + truth["span"][i])
-        assert unit.sensitivity.estimate == pytest.approx(sensitivity, rel=4e-4)
+        # Creep and the reference's own gain error are in every soak, so no interval sees them.
+        low, high = unit.sensitivity.ci95
+        assert low * (1 - 2e-4) < sensitivity < high * (1 + 2e-4)
+        assert high - low < 1.2e-3 * sensitivity
         for found, planted in (
             (unit.zero_tc, full_scale * truth["zero_per_k"][i]),
             (unit.span_tc, sensitivity * truth["span_per_k"][i]),
