@@ -3,6 +3,7 @@ import json
 import pytest
 
 from soakcal import BenchError
+from soakcal.api.lots import lot_of_run
 from soakcal.api.verify import verify
 from soakcal.exporter import read_tables
 from soakcal.journal import read_history
@@ -40,6 +41,8 @@ def test_one_cut_short_changes_nothing_and_is_resumed(run):
     units, warnings = judged(run)
     assert units["0089"].figures == first["0089"].figures
     assert "verification-2 is unfinished" in warnings[0]
+    assert "only 1 of its 4 soaks" in lot_of_run(run / "verification-2").notes[0]
+    assert not lot_of_run(run).notes
 
     assert soakcal("verify", run, "--simulate").exit_code == 1
     units, warnings = judged(run)

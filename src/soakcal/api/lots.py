@@ -17,13 +17,19 @@ def lot_of_run(folder: Path) -> Lot:
     units = points_of(history, campaign.unit_specs())
     if len(set(campaign.temperatures)) == 1:
         units = tuple(replace(points, temperature=None) for points in units)
+    name, done, planned = folder.resolve().name, len(history.done), len(history.schedule.soaks)
+    unfinished = (
+        f"The run in {name} is unfinished: only {done} of its {planned} soaks are fitted. "
+        "The same `soakcal run` command resumes it."
+    )
     lot = Lot(
         campaign.name,
         units,
-        (folder.resolve().name,),
+        (name,),
         history.simulated,
         campaign.reference_temperature,
-        campaign=history.campaign,
+        (unfinished,) if done < planned else (),
+        history.campaign,
     )
     return without_excluded(lot, folder)
 
