@@ -1,9 +1,11 @@
+import subprocess
+
 import numpy as np
 import pytest
 
 from soakcal import load_calibration
 from tests.assessment.support import judged, rows_of
-from tests.support import soakcal, soakcal_json
+from tests.support import soakcal, soakcal_json, start_soakcal
 
 COLUMNS = ("--stimulus", "load", "--output", "reading", "--temperature", "degrees")
 
@@ -53,6 +55,14 @@ def test_an_imported_point_is_excluded_under_the_same_model(tmp_path):
         assert unit["zero"]["estimate"] == pytest.approx(4.075, abs=2e-4)
     assert data.read_bytes() == raw
     assert soakcal_json("exclude", out, "--undo", 1, "--reason", "no")["units"][0]["n"] == 30
+
+
+def test_a_closed_pipe_leaves_the_exit_status_alone(tmp_path):
+    soakcal("fit", write_readings(tmp_path / "a.csv"), *COLUMNS, "--out", tmp_path)
+    command = ("exclude", tmp_path, "--point", 7, "--reason", "why", "--json")
+    with start_soakcal(*command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.wait() == 0
 
 
 def test_other_data_in_the_same_folder_inherit_no_exclusion(tmp_path):

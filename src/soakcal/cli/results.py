@@ -1,5 +1,8 @@
 """How a run, a verification or an exclusion ended, in the terminal."""
 
+import os
+import sys
+from pathlib import Path
 from typing import NoReturn
 
 import click
@@ -15,6 +18,19 @@ from soakcal.core.errors import BenchError
 
 def finish(results: Results, as_json: bool) -> NoReturn:
     """Print the results, and exit with the status that they call for."""
+    try:
+        _tell(results, as_json)
+    except OSError:
+        # A closed pipe or terminal must not turn a finished run into a failed one.
+        with Path(os.devnull).open("wb") as nowhere:
+            for stream in (sys.stdout, sys.stderr):
+                os.dup2(nowhere.fileno(), stream.fileno())
+    if results.unwritten:
+        raise SystemExit(BenchError.exit_status)
+    raise SystemExit(0 if results.ok else 1)
+
+
+def _tell(results: Results, as_json: bool) -> None:
     if as_json:
         outcome = {"ok": results.ok, "unwritten": results.unwritten}
         print_json(
@@ -28,8 +44,6 @@ def finish(results: Results, as_json: bool) -> NoReturn:
         click.echo(f"Error: {problem}", err=True)
     if results.unwritten:
         click.echo(f"No measurement is lost. {_remedy(results)}", err=True)
-        raise SystemExit(BenchError.exit_status)
-    raise SystemExit(0 if results.ok else 1)
 
 
 def _print(results: Results) -> None:
