@@ -21,6 +21,7 @@ from soakcal.config import load_campaign
 from soakcal.core.clock import RealClock
 from soakcal.core.errors import BenchError
 from soakcal.journal import FILE_NAME, read_history
+from soakcal.journal.control import send_request
 from tests.reliability.short import Bench, short_campaign, under_pressure
 from tests.support import soakcal, soakcal_json, start_soakcal
 
@@ -129,6 +130,29 @@ def test_a_write_that_fails_halfway_stops_the_run_safely_with_the_journal_intact
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         assert bench.vented and bench.at_ambient
         assert read_history(bench.folder).points[-1]["planned_stimulus"] > 0
+        assert bench.run().complete
+
+
+@posix_only
+@pytest.mark.parametrize("resumed", [False, True])
+def test_a_disk_that_is_full_from_the_start_does_not_leave_the_bench_as_found(tmp_path, resumed):
+    import resource
+
+    limits, room = resource.getrlimit(resource.RLIMIT_FSIZE), 1000
+    with Bench(tmp_path) as bench:
+        if resumed:
+            with pytest.raises(BenchError):
+                bench.run(under_pressure(lambda: send_request(bench.folder, "stop")))
+            room += (bench.folder / FILE_NAME).stat().st_size
+        bench.world.air.set_point_c = 50.0
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+        try:
+            with pytest.raises(BenchError, match=r"cannot be written.*\nThe bench is safe"):
+                bench.run()
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert bench.at_ambient
+        send_request(bench.folder, "resume")
         assert bench.run().complete
 
 

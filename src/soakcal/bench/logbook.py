@@ -15,22 +15,18 @@ Listener = Callable[[Event, History], None]
 
 
 class Logbook:
-    _history: History
-
     def __init__(self, earlier: Follower, clock: Clock, listener: Listener | None = None) -> None:
-        self._earlier = earlier.catch_up()
-        if self._earlier:
-            self._history = self._earlier
-        reader, elapsed_s = earlier.reader, self._earlier.elapsed_s if self._earlier else 0.0
+        self._history = earlier.catch_up()
+        reader, elapsed_s = earlier.reader, self._history.elapsed_s if self._history else 0.0
         self._journal = Journal(reader.path.parent, clock, reader.events, elapsed_s, reader.size)
         self._listener = listener
 
     def begin(self, campaign: Campaign, schedule: Schedule, simulated: bool) -> History:
         """From this event on, the bench no longer counts as safe."""
         common: Event = {"version": __version__, "campaign": campaign.model_dump(mode="json")}
-        if self._earlier:
-            changes = allowed_changes(self._earlier, campaign)
-            self.record("resumed", was_safe=self._earlier.safe, changes=changes, **common)
+        if self._history:
+            changes = allowed_changes(self._history, campaign)
+            self.record("resumed", was_safe=self._history.safe, changes=changes, **common)
         else:
             start = self._journal.append(
                 "start", format=FORMAT, simulated=simulated, **common, schedule=schedule.to_json()
@@ -39,6 +35,9 @@ class Logbook:
         return self._history
 
     def record(self, kind: str, **fields: Any) -> None:
+        if self._history is None:
+            # The start could not be written, and no other event may come first.
+            return
         event = self._journal.append(kind, **fields)
         self._history.apply(event)
         if self._listener:

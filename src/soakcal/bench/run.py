@@ -45,9 +45,9 @@ def perform(
         requests.catching_signals(),
         closing(Logbook(earlier or Follower(folder, False), rig.clock, listener)) as logbook,
     ):
-        history = logbook.begin(campaign, schedule, simulated)
         session = Session(campaign, rig, logbook.record, requests)
         with left_safe(session):
+            history = logbook.begin(campaign, schedule, simulated)
             logbook.check_space()
             # Once there are points, they bind the run to the instruments that took them.
             session.connections.identities.update(history.identities if history.attempts else {})
