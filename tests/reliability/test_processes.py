@@ -14,6 +14,7 @@ import pytest
 
 from soakcal.api.measuring import measure_into
 from soakcal.api.plan import schedule_for
+from soakcal.api.run import run
 from soakcal.api.status import status
 from soakcal.bench.stopping import Requests
 from soakcal.cli.progress import Progress
@@ -22,7 +23,7 @@ from soakcal.core.clock import RealClock
 from soakcal.core.errors import BenchError
 from soakcal.journal import FILE_NAME, read_history
 from soakcal.journal.control import send_request
-from tests.reliability.short import Bench, short_campaign, under_pressure
+from tests.reliability.short import Bench, short_campaign, under_pressure, when
 from tests.support import soakcal, soakcal_json, start_soakcal
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -263,6 +264,23 @@ def test_the_webhook_hears_of_a_wait_a_stop_and_the_finish(tmp_path):
         measure(short_campaign(tmp_path, "load-cells", safety={"webhook": url + "2"}))
         assert [notice["event"] for notice in notices] == ["finished"]
     assert b"secret" not in (tmp_path / "run" / FILE_NAME).read_bytes()
+
+
+def test_another_ctrl_c_while_the_webhook_is_told_does_not_hide_the_outcome(tmp_path, monkeypatch):
+    def ctrl_c(*_):
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr("soakcal.bench.webhook.Webhook.close", ctrl_c)
+    with pytest.raises((BenchError, KeyboardInterrupt), match="The bench is safe"):
+        measure(short_campaign(tmp_path), under_pressure(ctrl_c))
+
+
+def test_a_stop_during_the_last_safe_state_starts_no_verification(tmp_path):
+    path, folder = short_campaign(tmp_path, verify={"after_run": "yes"}), tmp_path / "run"
+    stop = when("safe", lambda: send_request(folder, "stop"))
+    with pytest.raises(BenchError, match="`soakcal stop` was given"):
+        run(path, folder, simulate=True, listener=stop)
+    assert status(folder).state == "complete" and not list(folder.glob("verification*"))
 
 
 def test_a_failing_webhook_does_not_affect_the_run(tmp_path):

@@ -8,6 +8,7 @@ from soakcal.api.rigs import open_rig
 from soakcal.bench.lock import hold_bench
 from soakcal.bench.resuming import expect_same_run, is_false_start
 from soakcal.bench.run import Listener, perform
+from soakcal.bench.stopping import Requests
 from soakcal.bench.webhook import Webhook
 from soakcal.calibration.store import FILE_NAME as CALIBRATION_NAME
 from soakcal.config import Campaign
@@ -55,7 +56,10 @@ def measure_into(
         schedule = history.schedule if history else schedule or make_schedule()
         elapsed_s = simulated_age_s + (history.elapsed_s if history else 0.0)
         recording = folder / RECORDING_NAME if record else None
+        requests = Requests(folder)
         with (
+            # Outermost, so that another Ctrl-C cannot hide whether the bench is safe.
+            requests.catching_signals(),
             nullcontext() if simulate else _kept_awake(),
             closing(_Notices(campaign, folder, simulate, listener)) as notices,
             open_rig(campaign, simulate, elapsed_s, record=recording) as rig,
@@ -70,6 +74,7 @@ def measure_into(
                     notices,
                     left_out=left_out,
                     earlier=earlier,
+                    requests=requests,
                 )
             except BaseException as error:
                 notices.tell("stopped", f"stopped: {error}")
@@ -78,6 +83,11 @@ def measure_into(
                         f"{error}\nThe same command resumes the run in {folder}. {_STILL_IN_FORCE}"
                     ) from error
                 raise
+        # A stop that came too late for this run must still keep the next from starting.
+        if campaign.verify.after_run and requests.poll() == "stop":
+            raise BenchError(
+                f"{requests.stop_reason}\nThe bench is safe. The same command goes on from here."
+            )
     return read_history(folder)
 
 

@@ -35,12 +35,13 @@ def perform(
     *,
     left_out: Mapping[int, str] | None = None,
     earlier: Follower | None = None,
+    requests: Requests | None = None,
 ) -> History:
     """Run or resume the schedule into the folder's journal, and leave the bench safe.
 
     `earlier` saves reading the journal twice. The history returned only counts its points.
     """
-    requests = Requests(folder)
+    requests = requests or Requests(folder)
     with (
         requests.catching_signals(),
         closing(Logbook(earlier or Follower(folder, False), rig.clock, listener)) as logbook,

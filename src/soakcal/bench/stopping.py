@@ -73,6 +73,12 @@ class Requests:
         self.stop_reason = self.stop_reason or reason
 
 
+def ignore_signals() -> None:
+    """For a process that is ending, whose exit status one more signal would replace."""
+    for number in _signals(_STOPPING):
+        signal.signal(number, signal.SIG_IGN)
+
+
 def _signals(names: tuple[str, ...]) -> list[signal.Signals]:
     return [getattr(signal, name) for name in names if hasattr(signal, name)]
 

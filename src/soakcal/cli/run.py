@@ -1,3 +1,4 @@
+import atexit
 from pathlib import Path
 
 import click
@@ -17,9 +18,11 @@ def command(
 ) -> None:
     """Run, fit, export and report. The same command again resumes."""
     from soakcal.api.run import run
+    from soakcal.bench.stopping import ignore_signals
     from soakcal.cli.progress import Progress
     from soakcal.cli.results import finish
 
+    atexit.register(ignore_signals)
     with Progress() as progress:
         results = run(campaign, out, simulate=simulate, seed=seed, record=record, listener=progress)
     finish(results, as_json)
