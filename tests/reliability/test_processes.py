@@ -208,6 +208,8 @@ def test_a_run_in_another_thread_can_be_paused_and_resumed_from_the_command_line
     asked.set()
     until(lambda: status(folder).paused)
     assert "paused" in soakcal("status", folder).stdout
+    assert status(folder).waiting_for == "`soakcal resume`"
+    assert soakcal("safe", folder).exit_code == 2
     assert soakcal("resume", folder).exit_code == 0
     thread.join()
     assert status(folder).state == "complete"

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from soakcal.api import PathName
 from soakcal.api.rigs import open_rig
+from soakcal.api.status import live_folder
 from soakcal.bench.lock import hold_bench, last_run
 from soakcal.bench.logbook import Logbook
 from soakcal.bench.safe import describe_safety, make_safe
 from soakcal.bench.stopping import Requests
 from soakcal.config import Campaign, load_campaign
 from soakcal.core.clock import RealClock
-from soakcal.core.errors import BenchError, SoakcalError
+from soakcal.core.errors import BenchError, InputError, SoakcalError
 from soakcal.journal import Follower, read_history
 from soakcal.journal.control import hold_folder
 
@@ -23,6 +24,8 @@ def safe(campaign: PathName, *, simulate: bool = False) -> None:
     """
     folder: Path | None = Path(campaign)
     if folder and folder.is_dir():
+        if live_folder(folder):
+            raise InputError(f"{folder} is in use by a run. `soakcal stop` ends that run safely.")
         history = read_history(folder, keeps_points=False)
         resolved = Campaign.model_validate(history.campaign)
         simulate = simulate or history.start["simulated"]

@@ -108,6 +108,7 @@ class History:
                 self.waiting_for = ""
             case "paused" | "continued":
                 self.paused = event["event"] == "paused"
+                self.waiting_for = "`soakcal resume`" if self.paused else ""
             case "stopped":
                 self.stopped, self.paused = event, False
             case "safe":
