@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -194,6 +195,32 @@ def measure(path, listener=None):
     campaign = load_campaign(path)
     plan = lambda: schedule_for(campaign, 1)  # noqa: E731
     return measure_into(path.parent / "run", campaign, plan, simulate=True, listener=listener)
+
+
+def test_a_run_in_real_time_keeps_the_computer_awake(served, monkeypatch):
+    from wakepy import keep
+
+    def listener(event, history):
+        seen.append(list(held))
+        send_request(served.folder, "stop")
+
+    @contextmanager
+    def awake(on_fail):
+        held.append(on_fail)
+        yield
+        held.clear()
+
+    held, seen = [], []
+    monkeypatch.setattr(keep, "running", awake)
+    with pytest.raises(BenchError, match="`soakcal stop` was given"):
+        run(served.path, served.folder, listener=listener)
+    assert seen[0] == seen[-1] == ["pass"]
+
+
+def test_status_gives_the_age_of_the_last_stored_reading(tmp_path, monkeypatch):
+    stored = datetime.fromisoformat(measure(short_campaign(tmp_path)).sample["utc"])
+    monkeypatch.setattr(RealClock, "utc", lambda _: stored + timedelta(hours=2))
+    assert status(tmp_path / "run").reading_age_s == 7200
 
 
 def test_a_run_in_another_thread_can_be_paused_and_resumed_from_the_command_line(tmp_path):
