@@ -312,6 +312,21 @@ def test_a_stop_during_the_last_safe_state_starts_no_verification(tmp_path):
     assert status(folder).state == "complete" and not list(folder.glob("verification*"))
 
 
+def test_after_a_killed_verification_the_finished_run_no_longer_counts_as_safe(tmp_path):
+    folder = tmp_path / "run"
+    measure(short_campaign(tmp_path))
+    whole = (folder / FILE_NAME).read_bytes()
+    killed = whole[: whole.index(b'"event":"point"')]
+    for number, journal in {9: whole, 10: killed, 11: b""}.items():
+        (folder / f"verification-{number}").mkdir()
+        (folder / f"verification-{number}" / FILE_NAME).write_bytes(journal)
+    found = status(folder)
+    assert (found.state, found.safe) == ("complete", False)
+    assert "verification-10 is unfinished" in found.stop_reason
+    assert soakcal("safe", folder).exit_code == 0
+    assert status(folder).safe
+
+
 def test_a_failing_webhook_does_not_affect_the_run(tmp_path):
     with webhook(500) as (url, notices):
         assert measure(short_campaign(tmp_path, safety={"webhook": url})).complete

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from soakcal.api import PathName
 from soakcal.api.rigs import open_rig
-from soakcal.api.status import live_folder
+from soakcal.api.status import last_folder, live_folder
 from soakcal.bench.lock import hold_bench, last_run
 from soakcal.bench.logbook import Logbook
 from soakcal.bench.safe import describe_safety, make_safe
@@ -26,6 +26,7 @@ def safe(campaign: PathName, *, simulate: bool = False) -> None:
     if folder and folder.is_dir():
         if live_folder(folder):
             raise InputError(f"{folder} is in use by a run. `soakcal stop` ends that run safely.")
+        folder = last_folder(folder)
         history = read_history(folder, keeps_points=False)
         resolved = Campaign.model_validate(history.campaign)
         simulate = simulate or history.start["simulated"]

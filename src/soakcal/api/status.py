@@ -1,10 +1,11 @@
 """Where a run stands, and requests to it from another process."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from soakcal.api import PathName
 from soakcal.core.errors import InputError
-from soakcal.journal import FILE_NAME, Follower
+from soakcal.journal import FILE_NAME, Follower, read_events
 from soakcal.journal.control import Request, is_running, send_request
 from soakcal.journal.status import Status, status_of
 
@@ -18,7 +19,14 @@ def status(folder: PathName) -> Status:
     history = Follower(place, keeps_points=False).catch_up()
     if history is None:
         return Status("running" if live else "interrupted", False, 0, 0)
-    return status_of(history, running=live is not None)
+    found = status_of(history, running=live is not None)
+    if found.state == "complete" and (last := last_folder(place)) != place:
+        # A verification has used the bench since.
+        later = status(last)
+        reason = later.stop_reason or "it ended without a word"
+        reason = f"{last.name} is unfinished: {reason}" if later.state == "interrupted" else ""
+        return replace(found, safe=later.safe, stop_reason=reason or None)
+    return found
 
 
 def request(folder: PathName, wanted: Request) -> Path:
@@ -34,6 +42,16 @@ def request(folder: PathName, wanted: Request) -> Path:
 
 def live_folder(folder: Path) -> Path | None:
     """The folder that a run is now writing: this one, or a verification's inside it."""
-    inside = sorted(path.parent for path in folder.glob(f"*/{FILE_NAME}"))
-    verifications = [each for each in inside if each.name.startswith("verification")]
-    return next(filter(is_running, [folder, *verifications]), None)
+    return next(filter(is_running, _journal_folders(folder)), None)
+
+
+def last_folder(folder: Path) -> Path:
+    """The folder whose run was the last to use the bench. An empty journal has moved nothing."""
+    begun = (each for each in _journal_folders(folder)[::-1] if next(read_events(each), None))
+    return next(begun, folder)
+
+
+def _journal_folders(folder: Path) -> list[Path]:
+    inside = (path.parent for path in folder.glob(f"verification-*/{FILE_NAME}"))
+    numbered = (each for each in inside if each.name.removeprefix("verification-").isdecimal())
+    return [folder, *sorted(numbered, key=lambda each: (len(each.name), each.name))]
