@@ -1,5 +1,6 @@
 """A campaign of minutes, and a bench that outlives the runs made on it."""
 
+import time
 from contextlib import closing
 
 from soakcal.api.plan import schedule_for
@@ -90,3 +91,8 @@ def under_pressure(action):
             pending.pop()()
 
     return listener
+
+
+def until(condition):
+    while not condition():
+        time.sleep(0.02)
