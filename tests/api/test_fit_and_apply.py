@@ -60,6 +60,7 @@ def test_a_runs_own_points_file_fits_as_the_run_did_and_stays_simulated(demo_run
     roles = {role: role for role in ("stimulus", "output", "temperature", "unit", "soak")}
     again = soakcal.fit(demo_run / "points.csv", **roles, time="time_s")
     assert again.simulated
+    assert "SIMULATED" in repr(soakcal.regress(demo_run / "points.csv", "output ~ stimulus"))
     assert sensitivities(again) == pytest.approx(sensitivities(soakcal.load_calibration(demo_run)))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from soakcal.api import PathName
-from soakcal.api.data import Data, paths_of, table_of
+from soakcal.api.data import Data, paths_of, table_of_points
 from soakcal.api.exclusions import without_excluded
 from soakcal.api.stored import save_calibration
 from soakcal.calibration.fit import calibrate
@@ -15,7 +15,7 @@ from soakcal.core.errors import InputError
 from soakcal.core.points import Lot
 from soakcal.datafiles.lot import Roles, units_of
 from soakcal.datafiles.names import unit_named
-from soakcal.datafiles.table import ReadOptions, Table
+from soakcal.datafiles.table import ReadOptions
 
 
 def fit(
@@ -81,12 +81,7 @@ def fit(
 def _lot_of(
     data: Data, roles: Roles, units: dict[str, str | None], reading: ReadOptions | None
 ) -> Lot:
-    table = table_of(data, roles.wanted(), reading)
-    marks = [name for name in ("status", "simulated") if name in table.headings]
-    # The columns by which soakcal's own points.csv marks its rows.
-    if len(marks) == 2:
-        table = table_of(data, roles.wanted() | dict.fromkeys(marks, "text"), reading)
-    table, simulated = _honour_marks(table, roles)
+    table, simulated = table_of_points(data, roles.wanted(), reading)
     sources = tuple(path.name for path in paths_of(data)) or table.parts
     names = {"output": roles.outputs[0], "temperature": roles.temperature, "unit": roles.unit}
     return Lot(
@@ -101,18 +96,3 @@ def _lot_of(
         notes=table.notes,
         columns={role: name for role, name in names.items() if name},
     )
-
-
-def _honour_marks(table: Table, roles: Roles) -> tuple[Table, bool]:
-    """The table without rows that a run left out, and whether that run was simulated."""
-    if not {"status", "simulated"} <= table.columns.keys() - roles.wanted().keys():
-        return table, False
-    columns = dict(table.columns)
-    simulated = any(
-        mark.casefold() in ("true", "yes", "1") for mark in set(columns.pop("simulated"))
-    )
-    bad = columns["status"] != "ok"
-    columns["status"] = columns["status"].copy()
-    columns["status"][bad] = ""
-    notes = [f"Left out {bad.sum()} rows whose status is not ok."] if bad.any() else []
-    return replace(table, columns=columns, notes=(*table.notes, *notes)), simulated

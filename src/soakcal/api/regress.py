@@ -1,11 +1,11 @@
 """General multiple regression."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from soakcal.api import PathName
-from soakcal.api.data import Data, table_of
+from soakcal.api.data import Data, table_of, table_of_points
 from soakcal.core.errors import InputError
 from soakcal.datafiles.table import ReadOptions
 from soakcal.regression.blocks import single_threaded_blas
@@ -78,7 +78,9 @@ def regress(
             raise InputError(f"{name} takes the name of a column of the data")
     parsed = parse_formula(formula)
     weighting = None if weights is None else parse_weights(weights)
-    table = table_of(data, wanted_columns(parsed, weighting, group), reading)
+    table, simulated = table_of_points(data, wanted_columns(parsed, weighting, group), reading)
+    if simulated:
+        table = replace(table, notes=("These are SIMULATED data.", *table.notes))
     problem = prepare(parsed, table, weighting, group)
     with single_threaded_blas(problem.shape):
         fit, model = fit_model(problem)

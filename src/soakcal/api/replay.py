@@ -93,7 +93,7 @@ def _points_after(folder: Path, events: int) -> list[Event]:
 
 
 def _difference(original: Event, replayed: Event | None) -> str | None:
-    place = f"soak {original['soak']}, step {original['step']}"
+    place = f"soak {original['soak']}, step {original['step']} (from 0, as in points.csv)"
     if replayed is None:
         return f"{place} was not reached"
     for key, value in original.items():

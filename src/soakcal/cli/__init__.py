@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from soakcal.cli.output import print_json
+from soakcal.cli.output import listener_optional, print_json
 from soakcal.core.errors import BenchError, SoakcalError
 from soakcal.core.version import __version__
 
@@ -60,8 +60,7 @@ class _Commands(click.Group):
             message, status = str(error), error.exit_status
         except KeyboardInterrupt:
             message, status = "stopped by Ctrl-C", BenchError.exit_status
-        # After a hang-up there is no terminal left to tell.
-        with suppress(OSError):
+        with listener_optional():
             click.echo(f"Error: {message}", err=True)
             if wants_json:
                 print_json({"error": message})

@@ -1,13 +1,16 @@
 """Print for people, or as JSON for programs."""
 
 import json
-from collections.abc import Iterable, Sequence
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 
 from soakcal.core.overview import aligned, printable
 
-__all__ = ["print_json", "print_notes", "print_table", "printable"]
+__all__ = ["listener_optional", "print_json", "print_notes", "print_table", "printable"]
 
 
 def print_json(data: object) -> None:
@@ -25,3 +28,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 def print_notes(label: str, notes: Iterable[str]) -> None:
     for note in notes:
         click.echo(f"{label}: {printable(note)}")
+
+
+@contextmanager
+def listener_optional() -> Iterator[None]:
+    """A closed pipe or terminal must not change the exit status, now or as Python shuts down."""
+    try:
+        yield
+    except OSError:
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(nowhere, stream.fileno())

@@ -1,8 +1,5 @@
 """How a run, a verification or an exclusion ended, in the terminal."""
 
-import os
-import sys
-from pathlib import Path
 from typing import NoReturn
 
 import click
@@ -10,7 +7,7 @@ import click
 from soakcal.api.results import Results
 from soakcal.assessment.store import to_json as assessment_json
 from soakcal.calibration.store import to_json
-from soakcal.cli.output import print_json, print_notes
+from soakcal.cli.output import listener_optional, print_json, print_notes
 from soakcal.cli.summary import print_calibration
 from soakcal.cli.verdicts import print_verdicts
 from soakcal.core.errors import BenchError
@@ -18,13 +15,8 @@ from soakcal.core.errors import BenchError
 
 def finish(results: Results, as_json: bool) -> NoReturn:
     """Print the results, and exit with the status that they call for."""
-    try:
+    with listener_optional():
         _tell(results, as_json)
-    except OSError:
-        # A closed pipe or terminal must not turn a finished run into a failed one.
-        with Path(os.devnull).open("wb") as nowhere:
-            for stream in (sys.stdout, sys.stderr):
-                os.dup2(nowhere.fileno(), stream.fileno())
     if results.unwritten:
         raise SystemExit(BenchError.exit_status)
     raise SystemExit(0 if results.ok else 1)

@@ -59,7 +59,9 @@ class Table:
 
     def complete(self) -> "Table":
         """Without the rows that miss a value."""
-        keep = np.all([self.present(name) for name in self.columns], axis=0)
+        return self.select(np.all([self.present(name) for name in self.columns], axis=0))
+
+    def select(self, keep: Bools) -> "Table":
         if keep.all():
             return self
         columns = {name: column[keep] for name, column in self.columns.items()}
