@@ -1,6 +1,7 @@
 """Journals that were cut, damaged or finished, and commands that differ from the first."""
 
 import json
+import os
 import random
 import shutil
 from pathlib import Path
@@ -158,6 +159,18 @@ def test_another_instrument_of_the_same_model_is_refused(tmp_path):
         bench.devices["daq"].respond = lambda m: respond(m).replace(b"SIMULATED", b"SIMULATED2")
         with pytest.raises(BenchError, match=r"daq is now .*SIMULATED2.*, but this run began with"):
             bench.run()
+
+
+def test_each_point_is_on_the_disk_before_the_run_goes_on(tmp_path, monkeypatch):
+    def listener(event, history):
+        if event["event"] in ("point", "soak_done"):
+            unsynced.append(path.stat().st_size - synced[-1])
+
+    synced, unsynced, path = [0], [], tmp_path / "run" / FILE_NAME
+    monkeypatch.setattr("os.fsync", lambda descriptor: synced.append(os.fstat(descriptor).st_size))
+    with Bench(tmp_path) as bench:
+        bench.run(listener)
+    assert unsynced == [0] * 8
 
 
 def test_a_finished_run_is_not_measured_again(finished, tmp_path):
