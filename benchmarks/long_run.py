@@ -36,9 +36,9 @@ def write_long_campaign(folder):
         folder,
         bench=bench,
         units={"serials": [f"U{number:02d}" for number in range(60)]},
-        temperatures=[f"{degrees} degC" for degrees in (-10, 20, 50, 35, 5)] * 60,
+        temperatures=[f"{degrees} degC" for degrees in (-10, 20, 50, 35, 5)] * 40,
         order={"soaks": "given"},
-        soak={"fixed": "90 min"},
+        soak={"fixed": "145 min"},
     )
 
 
