@@ -145,3 +145,14 @@ def test_readings_at_scattered_temperatures_are_no_log():
     s, t = np.repeat(random.uniform(0, 20, 3000), 10), random.uniform(0, 50, 30_000)
     data = {"S": s, "T": t, "y": s + 0.01 * t + random.normal(0, 0.01, len(t))}
     assert soakcal.fit(data, stimulus="S", output="y", temperature="T").units[0].n == len(t)
+
+
+def test_an_unfinished_run_is_fitted_but_neither_judged_nor_exported_without_proof(
+    demo_run, tmp_path
+):
+    lines = (demo_run / "journal.jsonl").read_bytes().splitlines(keepends=True)
+    ends = [number for number, line in enumerate(lines, 1) if b'"soak_done"' in line]
+    (tmp_path / "journal.jsonl").write_bytes(b"".join(lines[: ends[2]]))
+    fitted = command("fit", tmp_path, "--out", tmp_path / "fit")
+    assert (fitted.exit_code, fitted.stdout.count("not judged")) == (0, 8)
+    assert len(soakcal.export(tmp_path / "fit", "csv", tmp_path / "csv").skipped) == 8

@@ -36,7 +36,9 @@ def refused_units(calibration: Calibration, folder: Path | None) -> dict[str, st
     if not judged:
         return {}
     # The files are about to be replaced, so a stale or damaged one must not count.
-    return _assess(replace(calibration, units=judged), folder, True, from_files=False).failed
+    # And a table needs proof of its tolerance, even from a run that is too early to be judged.
+    as_it_stands = replace(calibration, units=judged, finished=True)
+    return _assess(as_it_stands, folder, True, from_files=False).failed
 
 
 def _assess(
@@ -53,7 +55,8 @@ def _assess(
     for unit in calibration.units:
         table = tables.get(unit.serial)
         evidence, counted[unit.serial] = _evidence(unit, campaign, table, checks)
-        assessed = assess_unit(unit, replace(evidence, simulated=calibration.simulated), brief)
+        evidence = replace(evidence, simulated=calibration.simulated, finished=calibration.finished)
+        assessed = assess_unit(unit, evidence, brief)
         units.append(replace(assessed, exported=unit.serial in exported))
         if evidence.superseded and not evidence.verified:
             lapsed.append(unit.serial)

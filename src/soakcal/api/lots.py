@@ -30,6 +30,7 @@ def lot_of_run(folder: Path) -> Lot:
         campaign.reference_temperature,
         (unfinished,) if done < planned else (),
         history.campaign,
+        finished=done == planned,
     )
     return without_excluded(lot, folder)
 
@@ -53,4 +54,5 @@ def lot_of_calibration(calibration: Calibration) -> Lot:
         calibration.campaign,
         logs=calibration.logs,
         columns=calibration.columns,
+        finished=calibration.finished,
     )

@@ -30,6 +30,7 @@ def lot_of_runs(folders: Sequence[Path]) -> Lot:
     return replace(
         lots[0],
         units=tuple(units.values()),
+        finished=all(lot.finished for lot in lots),
         sources=tuple(source for lot in lots for source in lot.sources),
         notes=tuple(dict.fromkeys(note for lot in lots for note in lot.notes)),
     )

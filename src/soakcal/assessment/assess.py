@@ -9,7 +9,7 @@ from soakcal.assessment.budget import budget_of
 from soakcal.assessment.coverage import notes_on, why_unproven
 from soakcal.assessment.figures import figures_of
 from soakcal.assessment.results import Errors, UnitAssessment
-from soakcal.assessment.verdict import NOT_JUDGED, decide
+from soakcal.assessment.verdict import NOT_JUDGED, TOO_EARLY, decide
 from soakcal.calibration.results import UnitCalibration
 from soakcal.config import Campaign
 from soakcal.config.uncertainty import VerifySettings
@@ -31,6 +31,7 @@ class Evidence:
     superseded: tuple[Points, ...] = ()
     """Verifications of an earlier calibration or table. They can fail a unit, but prove nothing."""
     simulated: bool = False
+    finished: bool = True
 
 
 def assess_unit(unit: UnitCalibration, evidence: Evidence, brief: bool = False) -> UnitAssessment:
@@ -43,7 +44,9 @@ def assess_unit(unit: UnitCalibration, evidence: Evidence, brief: bool = False) 
     budget, verdict = None, NOT_JUDGED
     if tolerance or not brief:
         budget = budget_of(unit, fitted, fresh, campaign, table, evidence.simulated)
-    if tolerance and budget:
+    if tolerance and not evidence.finished and worst <= tolerance:
+        verdict = TOO_EARLY
+    elif tolerance and budget:
         rule = (campaign.verify if campaign else VerifySettings()).rule
         checks = (*evidence.superseded, *evidence.verified)
         verdict = decide(rule, tolerance, worst, budget, why_unproven(unit, campaign, checks))

@@ -7,6 +7,7 @@ from soakcal.config.uncertainty import DecisionRule
 from soakcal.core.estimate import round_to_uncertainty
 
 NOT_JUDGED = Verdict("not judged", "none", "it has no tolerance")
+TOO_EARLY = Verdict("not judged", "none", "its run is unfinished")
 _RULES: dict[DecisionRule, str] = {
     "guard-band": "guard band (the error is at most the tolerance less U)",
     "rss": "root-sum-square guard band (error² + U² is at most tolerance²)",

@@ -66,6 +66,7 @@ def calibrate(lot: Lot, model: str | None = None) -> Calibration:
         model,
         lot.logs,
         lot.columns,
+        lot.finished,
     )
 
 

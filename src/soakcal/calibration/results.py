@@ -195,6 +195,7 @@ class Calibration:
     """The user's own model, where the terms were not chosen from the data."""
     logs: tuple[LogUse, ...] = ()
     columns: dict[str, str] = field(default_factory=dict)
+    finished: bool = True
 
     def __repr__(self) -> str:
         return str(self.overview())

@@ -29,6 +29,7 @@ def to_json(calibration: Calibration) -> dict[str, Any]:
         "sources": calibration.sources,
         "notes": calibration.notes,
         "campaign": calibration.campaign,
+        "finished": calibration.finished,
         "model": calibration.model,
         "columns": calibration.columns,
         "logs": [vars(log) for log in calibration.logs],
@@ -52,6 +53,7 @@ def from_json(data: dict[str, Any]) -> Calibration:
         data["model"],
         tuple(LogUse(**log) for log in data["logs"]),
         data["columns"],
+        data["finished"],
     )
 
 

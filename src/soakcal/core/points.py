@@ -97,3 +97,5 @@ class Lot:
     logs: tuple[LogUse, ...] = ()
     columns: dict[str, str] = field(default_factory=dict)
     """The names that a user's file had for `output`, `temperature` and `unit`."""
+    finished: bool = True
+    """False where the points come from a run that has soaks left to do."""
