@@ -105,6 +105,7 @@ def test_empty_cells_and_overloads_are_left_out_and_counted(read_text):
         ("Load\t\tTemp (°F)\tmA\n0\t14\t4\n", "row 2: the values do not stand under"),
         ("Load\tTemp (°F)\tmA\n500\t14\t4\n1.000\t68\t6\n", "row 3.*--decimal"),
         ("Load\tTemp (°F)\tmA\n0\t14\t4,5\n1.000\t68\t6\n", "row 3.*--decimal"),
+        (CLEAN.replace("°", "").encode("utf-16-le"), "byte-order mark"),
         (BODY, "no row of column names"),
         (HEADER, "no rows of numbers"),
         ("", "no row of column names"),

@@ -13,6 +13,8 @@ from soakcal.datafiles.table import MAX_ROWS, Cell
 
 MAX_TITLE_ROWS = 2000
 MAX_LINE = 1_000_000
+_WIDE_TOP = 500_000
+"""Characters in the first rows past which fewer of them are searched by every means."""
 _SEPARATORS = ("\t", ";", ",", "|")
 _SPACED = re.compile(
     r'"([^"]*)"'
@@ -36,15 +38,21 @@ def text_grid(name: str, text: str, names: Sequence[str]) -> Grid:
         raise InputError(f"{name}: more than the limit of {MAX_ROWS:,} rows")
     if max(map(len, lines), default=0) > MAX_LINE:
         raise InputError(f"{name}: a row is longer than the limit of {MAX_LINE:,} characters")
+    if "\0" in "".join(lines[:2]):
+        raise InputError(
+            f"{name}: not text, or UTF-16 without its byte-order mark. Save it as CSV."
+        )
+    wide = sum(map(len, lines[:50])) > _WIDE_TOP
     candidates = [
         (index, separator, header)
         for index, line in enumerate(islice(lines, MAX_TITLE_ROWS))
-        if index < 50 or (re.search(r"[^\W\deE]", line) and _mentions(line, names[0]))
+        if index < (3 if wide else 50)
+        or (re.search(r"[^\W\deE]", line) and _mentions(line, names[0]))
         for separator, header in _ways_to_split(lines, index)
         if is_header(header, names)
     ]
     if not candidates:
-        top = range(min(len(lines), 150))
+        top = range(min(len(lines), 5 if wide else 150))
         raise no_header(name, (next(_ways_to_split(lines, index))[1] for index in top), names)
     # A title may hold the names too, but the data below are not laid out as it is.
     index, separator, header = max(candidates[:20], key=lambda each: _rows_fit(lines, *each))
