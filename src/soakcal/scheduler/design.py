@@ -96,9 +96,10 @@ def _warnings(campaign: Campaign, time_correlation: float, df_between: int) -> l
     if len(levels) == 1:
         return [*warnings, "One temperature gives a span calibration, with no coefficients in T."]
     if df_between < _FEW_DF:
+        degrees = "degree" if df_between == 1 else "degrees"
         effect = "the intervals will be wide" if df_between else "there will be no intervals"
         warnings.append(
-            f"With {df_between} degrees of freedom between soaks, {effect}. "
+            f"With {df_between} {degrees} of freedom between soaks, {effect}. "
             "Add temperatures, or repeat some."
         )
     if len(levels) == 2:
