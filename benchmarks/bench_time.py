@@ -20,6 +20,8 @@ from tests.scheduler.bare_bench import BareSession, campaign_with
 
 MINUTES = (4, 8, 15)
 NO_PROBE = {"bench": {"probes": {"unit": None}}}
+WITH_MARGINS = {"soak": {"within": "0.062 K", "overshoot": "0.2 K"}}
+"""What the policy aims at, to leave room for changes in airflow."""
 HARD_CASES = {
     "as shipped": {},
     "40-minute time constant": {"time_constant": "40 min"},
@@ -53,6 +55,7 @@ def run_policy(campaign, schedule):
     return session, {
         "total_s": session.clock.now(),
         "measuring_s": session.clock.now() - sum(s.settled_s - s.began_s for s in soaks),
+        "soaks_s": np.array([s.settled_s - s.began_s for s in soaks]),
         "residuals_k": [s.residual_k for s in soaks],
         "overshoot_k": max(s.overshoot_k for s in soaks),
         "writes": max(len(s.writes) for s in soaks),
@@ -90,6 +93,7 @@ def compare(seed, simulation):
         "fixed_s": fixed.sum() + measuring_s,
         "window_s": window.sum() + measuring_s,
         "better_s": better.sum() + measuring_s,
+        "better_soaks_s": better,
         "matched_s": matched.sum() + measuring_s,
         "hour_s": hour_s + measuring_s,
         "hour_residual_k": max(
@@ -145,18 +149,45 @@ def report(results):
     print(f"Policy's error over the baseline's, bench by bench: {low:.2f} to {high:.2f} (95 %)")
 
 
+def with_bound(result, simulation, **changes):
+    """Add the times of a controller that knows everything."""
+    soaks_s = baselines.least_possible_s(*seeded_bench(result["seed"], simulation, **changes))
+    return result | {"least_soaks_s": soaks_s, "least_s": soaks_s.sum() + result["measuring_s"]}
+
+
 def study_limits(results, simulation):
-    """The same benches with no probe, and under a controller that knows everything."""
+    """Where the time goes, and the same benches with no probe."""
+    bound = [with_bound(each, simulation) for each in results]
+    wary = [with_bound(each, simulation, **WITH_MARGINS) for each in results]
+    measuring = np.mean([each["measuring_s"] for each in results]) / 60
+    print(f"On {len(results)} of those benches, which spend {measuring:.0f} min on their points:")
+    for name, group, soaks, total in (
+        ("the better baseline", results, "better_soaks_s", "better_s"),
+        ("the policy", results, "soaks_s", "total_s"),
+        ("the bound, with the policy's margins", wary, "least_soaks_s", "least_s"),
+        ("the bound on any controller", bound, "least_soaks_s", "least_s"),
+    ):
+        first, *later = np.mean([each[soaks] for each in group], axis=0) / 60
+        print(
+            f"{name:>38}: {ratio(group, 'better_s', total):.2f}, "
+            f"first soak {first:.0f} min, later soaks {np.mean(later):.0f} min each"
+        )
     blind = []
     for each in results:
-        campaign, schedule = seeded_bench(each["seed"], simulation)
-        each["least_s"] = baselines.least_possible_s(campaign, schedule) + each["measuring_s"]
+        _, schedule = seeded_bench(each["seed"], simulation)
         unprobed, _ = seeded_bench(each["seed"], simulation, **NO_PROBE)
         blind.append(each | run_policy(unprobed, schedule)[1])
-    print(f"On {len(results)} of those benches, against the better baseline:")
-    print(f"  the policy {ratio(results, 'better_s'):.2f}")
-    print(f"  the most that any controller could reach {ratio(results, 'better_s', 'least_s'):.2f}")
     print(f"  no probe {ratio(blind, 'better_s'):.2f}: {limits(blind)}")
+
+
+def study_spreads(seeds):
+    for spread in ("10 %", "0 %"):
+        simulation = {"spread": spread}
+        results = [with_bound(compare(seed, simulation), simulation) for seed in seeds]
+        print(
+            f"Spread of +/-{spread}, {len(seeds)} benches: policy {ratio(results, 'better_s'):.2f}"
+            f", bound {ratio(results, 'better_s', 'least_s'):.2f}\n        {limits(results)}"
+        )
 
 
 def study_hard_cases(seeds):
@@ -182,6 +213,7 @@ def main():
     if not options.no_studies:
         study_limits(results[: 3 if options.quick else 12], simulation)
     if not options.no_studies and not options.quick:
+        study_spreads(seeds[:12])
         study_hard_cases(seeds[:4])
     summary = {"ratio": ratio(results, "better_s"), "worst_residual_k": worst_residual(results)}
     print(json.dumps({key: round(value, 3) for key, value in summary.items()}))

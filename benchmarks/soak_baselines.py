@@ -94,23 +94,26 @@ def replay(campaign, schedule, durations_s):
 
 
 def least_possible_s(campaign, schedule):
-    """Settling time for a controller that knows every lag, with no noise, gradient or air lag.
+    """Each soak's seconds for a controller that knows every lag, with no noise or air lag.
 
-    It keeps only the chamber's rates, the boost limit and the overshoot limit. For a given time,
-    whether any path of the air gets every unit there is a linear programme.
+    It keeps only the chamber's best rates, the boost limit and the overshoot limit. For a given
+    time, whether any path of the air gets every unit there is a linear programme.
     """
     masses = BareSession(campaign).world.masses
-    extremes = [masses.time_constants_s.argmin(), masses.time_constants_s.argmax()]
-    lags = masses.time_constants_s[extremes], masses.housing_time_constants_s[extremes]
-    total_s = 0.0
+    mains, seconds = masses.time_constants_s, masses.housing_time_constants_s
+    extremes = list(
+        {pick(by) for by in (mains, mains + seconds) for pick in (np.argmin, np.argmax)}
+    )
+    lags = mains[extremes], seconds[extremes]
+    times_s = []
     for from_c, to_c in pairwise([ROOM_C, *(soak.temperature_c for soak in schedule.soaks)]):
         low, high = 0.0, 60 * abs(to_c - from_c) + 8 * lags[0].max()
         for _ in range(8):
             middle = (low + high) / 2
             reached = _reachable(campaign, lags, from_c, to_c, middle)
             low, high = (low, middle) if reached else (middle, high)
-        total_s += low
-    return total_s
+        times_s.append(low)
+    return np.array(times_s)
 
 
 def _reachable(campaign, lags, from_c, to_c, time_s, knots=40):
