@@ -130,7 +130,9 @@ def test_a_plan_that_cannot_work_is_refused_with_what_to_do(tmp_path, changes, a
 def test_weak_designs_are_named(tmp_path):
     path = write_campaign(tmp_path, temperatures=degrees(30, 40, 50), order={"soaks": "given"})
     shown = soakcal("plan", path).stdout
-    assert all(text in shown for text in ("moves with time", "of freedom between soaks", "extrapolated"))
+    assert all(
+        text in shown for text in ("moves with time", "of freedom between soaks", "extrapolated")
+    )
     alone = soakcal_json("plan", write_campaign(tmp_path, temperatures="20 degC"))
     assert len(alone["soaks"]) == 1
     assert set(alone["design"]["expected_se"]) == {"zero", "sensitivity"}
