@@ -16,6 +16,7 @@ from soakcal.core.points import Lot
 from soakcal.datafiles.lot import Roles, units_of
 from soakcal.datafiles.names import unit_named
 from soakcal.datafiles.table import ReadOptions
+from soakcal.journal import FILE_NAME as JOURNAL_NAME
 
 
 def fit(
@@ -42,7 +43,7 @@ def fit(
     """
     paths = paths_of(data)
     folder = None if out is None else Path(out)
-    is_run = folder is not None and (folder / "journal.jsonl").exists()
+    is_run = folder is not None and (folder / JOURNAL_NAME).exists()
     if folder and is_run and [path.resolve() for path in paths] != [folder.resolve()]:
         raise InputError(f"{folder} holds a run of its own. Choose another folder for --out.")
     outputs = (output,) if isinstance(output, str) else tuple(output)

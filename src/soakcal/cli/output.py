@@ -10,8 +10,6 @@ import click
 
 from soakcal.core.overview import aligned, printable
 
-__all__ = ["listener_optional", "print_json", "print_notes", "print_table", "printable"]
-
 
 def print_json(data: object) -> None:
     """In ASCII, so that no console's code page can garble it."""

@@ -7,7 +7,7 @@ from collections import deque
 from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
-from soakcal.cli.output import printable
+from soakcal.core.overview import printable
 from soakcal.core.units import format_duration
 from soakcal.journal import Event, History
 from soakcal.journal.status import Status, status_of

@@ -3,7 +3,8 @@ from pathlib import Path
 import click
 
 from soakcal.cli import options
-from soakcal.cli.output import print_json, printable
+from soakcal.cli.output import print_json
+from soakcal.core.overview import printable
 
 
 @click.command("simulate")

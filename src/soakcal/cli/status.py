@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from soakcal.cli import options
-from soakcal.cli.output import print_json, printable
+from soakcal.cli.output import print_json
+from soakcal.core.overview import printable
 
 if TYPE_CHECKING:
     from soakcal.journal.control import Request
